@@ -1,0 +1,49 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXTRAS := espnet,eval,dev
+
+.PHONY: demo test lint setup espeak pins
+
+demo: setup
+	$(BIN)/maskgct synthesize --model nano --seed 0 \
+		--prompt demo/prompt.flac --prompt-text "$$(cat demo/prompt.txt)" \
+		--text "Hello, and welcome. I learned this voice from a few seconds of speech." \
+		--out out/demo.wav
+	@echo "Listen to $(CURDIR)/out/demo.wav, and to its prompt, demo/prompt.flac"
+
+test: setup
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+setup: espeak .venv/installed
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: run make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+# uv, because the newest pip refuses one of ESPnet's dependencies.
+.venv/installed: setup.cfg constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt --editable '.[$(EXTRAS)]'
+	touch $@
+
+espeak:
+	@command -v espeak-ng >/dev/null || [ -n "$$MASKGCT_ESPEAK_LIBRARY" ] || \
+	if command -v apt-get >/dev/null && [ "$$(id -u)" = 0 ]; then \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq espeak-ng; \
+	elif command -v brew >/dev/null; then \
+		brew install espeak-ng; \
+	elif command -v dnf >/dev/null; then \
+		echo "espeak-ng is missing. Run: sudo dnf install espeak-ng" >&2; exit 1; \
+	else \
+		echo "espeak-ng is missing. Run: sudo apt-get install espeak-ng" >&2; exit 1; \
+	fi
+
+# Rewrites constraints.txt after a change to setup.cfg. Versions that still fit are kept.
+pins: | $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --all-extras --no-annotate \
+		--custom-compile-command 'make pins' --output-file constraints.txt setup.cfg

@@ -1,0 +1,1 @@
+"""Reading, resampling and writing audio, and the units that measure it."""

@@ -1,0 +1,11 @@
+"""The names that users choose among. `--help` shows them, so this imports nothing."""
+
+PUBLISHED_MODEL = "amphion/MaskGCT"
+BUNDLED_MODEL = "nano"
+
+PRESETS = ("studio", "fast", "paper", "reference")
+DEFAULT_PRESET = "studio"
+REFERENCE_PRESET = "reference"  # repeats the original: fp32, its random stream, its length rule
+
+PRECISIONS = ("auto", "fp32", "bf16")
+DEFAULT_LANGUAGE = "en"

@@ -1,0 +1,20 @@
+"""What the package raises and warns when the cause lies with the input, not with the code."""
+
+
+class MaskGCTError(Exception):
+    """A fault that the user can mend. The message is one line and names the cause."""
+
+
+class MaskGCTWarning(UserWarning):
+    """The job went ahead, but its result may not be what was wanted."""
+
+
+def first_line(error: BaseException) -> str:
+    """The gist of a library's exception, to quote in one of ours."""
+    lines = str(error).strip().splitlines()
+    return lines[0] if lines else type(error).__name__
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """A user's text, short and on one line."""
+    return repr(text if len(text) <= limit else text[:limit] + "…")

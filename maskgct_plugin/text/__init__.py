@@ -1,0 +1,1 @@
+"""Text to words, to phones, to ids."""

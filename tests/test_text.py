@@ -1,0 +1,141 @@
+import json
+import re
+import string
+import warnings
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from maskgct_plugin import MaskGCTError, MaskGCTWarning
+from maskgct_plugin.runtime.checkpoint import Checkpoint
+from maskgct_plugin.text import espeak
+from maskgct_plugin.text.english_words import normalize
+from maskgct_plugin.text.files import read_text
+from maskgct_plugin.text.tokenizer import Tokenizer, read_aloud
+
+
+def phones(text):
+    return read_aloud(text, "en")[1]
+
+
+def test_english_lines_give_the_originals_ids(shared, tiny_folder):
+    tokenizer = Checkpoint.open(tiny_folder).tokenizer
+    lines = map(json.loads, (shared / "reference/phones.jsonl").read_text().splitlines())
+    lines = [x for x in lines if x["language"] == "en" and x["exact"] and not x["upstream_fault"]]
+    assert len(lines) == 96
+    # espeak-ng 1.52 no longer tells the vowel of "four" from that of "for".
+    merged = espeak.pronounce("four", "en-us") == [["f", "ɔːɹ"]]
+    alike = {tokenizer.ids["oːɹ"]: tokenizer.ids["ɔːɹ"]} if merged else {}
+    for line in lines:
+        wanted = [alike.get(number, number) for number in line["ids"]]
+        assert list(tokenizer.read(line["text"]).ids) == wanted, line["text"]
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        (
+            "21 goats, 45,678 sheep",
+            "twenty one goats, forty five thousand six hundred seventy eight sheep",
+        ),
+        ("We sold 1234 tickets", "We sold one thousand two hundred thirty four tickets"),
+        ("In 1984 things changed", "In nineteen eighty four things changed"),
+        ("1900, 1905, 2005", "nineteen hundred, nineteen oh five, two thousand five"),
+        ("the 1990s and '80s", "the nineteen nineties and eighties"),
+        ("0.05 and 3.141", "zero point zero five and three point one four one"),
+        ("-5, -.5 and -4°C", "minus five, minus point five and minus four degrees Celsius"),
+        ("2/3, 1½ and 24/7", "two thirds, one and one half and twenty four seven"),
+        ("12/25/2023", "December twenty fifth, twenty twenty three"),
+        ("25/12/2023", "December twenty fifth, twenty twenty three"),
+        ("2024-03-07", "March seventh, twenty twenty four"),
+        ("at 9:05, 10:00 or 6:30pm.", "at nine oh five, ten o'clock or six thirty P M."),
+        ("555-0142", "five five five, zero one four two"),
+        ("10-20 or 500-1000", "ten to twenty or five hundred to one thousand"),
+        ("$5.5, $0.01, $3 million", "five dollars, fifty cents, one cent, three million dollars"),
+        ("$5-$10", "five dollars to ten dollars"),
+        ("€7 or 1€", "seven euros or one euro"),
+        ("B12 is 6 ft, 1 kg", "B twelve is six feet, one kilogram"),
+        ("007 came 21st", "zero zero seven came twenty first"),
+        ("2 + 2 = 4 & so on", "two plus two equals four and so on"),
+        ("anna@example.com", "anna at example dot com"),
+        ("well-known and/or co-operative", "well known and or co operative"),
+        ("He paused—then ran", "He paused, then ran"),
+        ("Dr. Lee lives on Elm St.", "doctor Lee lives on Elm street."),
+        ("On Main St. He left St. Paul", "On Main street. He left saint Paul"),
+        ("rev up, e.g. now", "rev up, for example now"),
+        ("the U.S. army", "the US army"),
+        ("IT WAS GIVEN TO US", "it was given to us"),
+        ("the dogs' bowls, called 'mine'", "the dogs bowls, called 'mine'"),
+        ("first line\r\nsecond\u00a0li\u00adne", "first line second line"),
+        ("cafe\u0301", "café"),
+    ],
+)
+def test_text_is_read_as_a_person_would(written, said):
+    assert normalize(written) == (said, "")
+
+
+def test_an_apostrophe_stays_inside_its_word():
+    assert phones("I don't") == ["aɪ", "_", "d", "oʊ", "n", "t"]
+    assert phones("She’ll say it’s Tom’s") == phones("She'll say it's Tom's")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (" \n", "is empty"),
+        ("...", "no word to say"),
+        ("🙂", "no word to say"),
+        ("Say Привет", "not English, 'Привет'; languages: en"),
+        ("a" * 10_001, "the limit is 10,000"),
+    ],
+)
+def test_unspeakable_text_is_refused(text, message):
+    with pytest.raises(MaskGCTError, match=message):
+        phones(text)
+
+
+def test_a_character_with_no_reading_is_reported():
+    with pytest.warns(MaskGCTWarning, match="'🙂' in the text has no reading"):
+        assert phones("Hi 🙂 there") == phones("Hi there")
+
+
+def test_an_unknown_phone_is_split_or_aliased_or_reported():
+    tokenizer = Tokenizer(["t", "ɹ", "iː", "."], {"!": "."})
+    assert tokenizer.read("tree!").phones == ("t", "ɹ", "iː", ".")
+    with pytest.warns(MaskGCTWarning, match="no phone for 's'"):
+        assert tokenizer.read("see").phones == ("iː",)
+
+
+_TRICKY = st.lists(
+    st.sampled_from([*"0123456789.,:/-$€%' ", "00", "19", "st", "pm", "kg", "Dr", "May ", "٣", "²"])
+).map("".join)
+
+
+@settings(max_examples=400, derandomize=True, deadline=None)
+@given(st.text() | _TRICKY)
+def test_any_text_gives_ids_or_one_clear_line(text):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", MaskGCTWarning)
+        try:
+            reading = Tokenizer([*string.ascii_lowercase, "_"], {}).read(text)
+        except MaskGCTError as error:
+            assert len(str(error).splitlines()) == 1
+        else:
+            assert reading.phone_count > 0
+            assert not re.search(r"\d", reading.text)
+
+
+@settings(max_examples=400, derandomize=True, deadline=None)
+@given(_TRICKY)
+def test_no_digit_or_sign_is_left_unread(text):
+    assert normalize(text)[1] == ""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["Hi.", "It’s a café.\r\n", "“Good night,” she said.\n\nZoë left."]
+)
+def test_text_files_read_alike_in_every_encoding(tmp_path, text, encoding):
+    (tmp_path / "text.txt").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "text.txt") == text

@@ -1,0 +1,19 @@
+"""Fetch and check all that a model needs, so that it works offline."""
+
+import argparse
+
+from maskgct_plugin.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_model(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from maskgct_plugin.runtime.checkpoint import Checkpoint
+    from maskgct_plugin.runtime.networks import check_files
+
+    checkpoint = Checkpoint.open(args.model)
+    check_files(checkpoint)
+    print("model:", checkpoint.fetch())
+    print("speech encoder:", checkpoint.config.speech_encoder.fetch())

@@ -1,0 +1,63 @@
+"""Parse the command line, and turn every fault of the input into one line."""
+
+import argparse
+import logging
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from maskgct_plugin import __version__
+from maskgct_plugin.cli import download, phonemize, synthesize
+from maskgct_plugin.errors import MaskGCTError, MaskGCTWarning
+
+_COMMANDS = {"synthesize": synthesize, "phonemize": phonemize, "download": download}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"maskgct: error: {message} (see {self.prog} --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="maskgct", description="MaskGCT zero-shot text-to-speech.")
+    parser.add_argument("--version", action="version", version=f"maskgct {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        module.add_arguments(
+            commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        )
+    args = parser.parse_args(argv)
+
+    log, handler = logging.getLogger("maskgct_plugin"), logging.StreamHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            _show_each_warning_once()
+            _COMMANDS[args.command].run(args)
+    except MaskGCTError as error:
+        _report("error", error)
+        return 1
+    except KeyboardInterrupt:
+        _report("error", "interrupted")
+        return 130
+    finally:
+        log.removeHandler(handler)
+    return 0
+
+
+def _show_each_warning_once() -> None:
+    shown = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            _report("warning", message)
+
+    warnings.simplefilter("always", MaskGCTWarning)
+    warnings.showwarning = show
+
+
+def _report(kind: str, message: object) -> None:
+    print(f"maskgct: {kind}:", *str(message).splitlines(), file=sys.stderr)

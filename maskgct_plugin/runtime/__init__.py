@@ -1,0 +1,1 @@
+"""Checkpoints, downloads, devices and precision."""

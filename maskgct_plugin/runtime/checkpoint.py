@@ -1,0 +1,118 @@
+"""Find a model by name and read its description, without loading torch or any weights."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from maskgct_plugin.choices import BUNDLED_MODEL, PUBLISHED_MODEL
+from maskgct_plugin.errors import MaskGCTError, first_line, quoted
+from maskgct_plugin.runtime import published
+from maskgct_plugin.runtime.config import FORMAT_VERSION, CheckpointConfig
+from maskgct_plugin.runtime.downloads import amphion_file, hub_folder
+from maskgct_plugin.runtime.origin import native_file
+from maskgct_plugin.text.tokenizer import Tokenizer
+
+CONFIG_FILE = "checkpoint.json"
+_BUNDLED_FOLDER = Path(__file__).parents[1] / "nano"
+_MAX_JSON_BYTES = 16 << 20  # a token list of 100,000 entries takes about 2 MB
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    source: str  # a folder, or a name on the hub
+    config: CheckpointConfig
+    is_published_layout: bool
+
+    @classmethod
+    def open(cls, model: str | os.PathLike[str]) -> "Checkpoint":
+        """`model` is "nano", a folder, or a hub name."""
+        source = str(_BUNDLED_FOLDER) if model == BUNDLED_MODEL else os.path.expanduser(model)
+        if not (os.path.isdir(source) or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source)):
+            raise MaskGCTError(
+                f"model {quoted(source, 200)} is not a folder, a hub name such as "
+                f"{PUBLISHED_MODEL}, or {BUNDLED_MODEL}"
+            )
+        with _suggesting_nano(source):
+            if source == PUBLISHED_MODEL and not os.path.isdir(source):
+                return cls(source, _published_config(None), is_published_layout=True)
+            folder = hub_folder(source, [CONFIG_FILE, published.SIZES_FILE], any_of=True)
+            if (folder / CONFIG_FILE).exists():
+                return cls(source, _native_config(folder / CONFIG_FILE), is_published_layout=False)
+            if os.path.isdir(source) and not any((folder / f).exists() for f in published.FILES):
+                raise MaskGCTError(
+                    f"{source} is not a checkpoint: it has neither {CONFIG_FILE} "
+                    f"nor the files of {PUBLISHED_MODEL}"
+                )
+            return cls(source, _published_config(folder), is_published_layout=True)
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.config.tokens, self.config.aliases)
+
+    @property
+    def s2a_parts(self) -> list[str]:
+        return [f"s2a_{index}" for index in range(len(self.config.s2a))]
+
+    def fetch(self) -> Path:
+        """The folder that holds the weights, which are downloaded first if need be."""
+        with _suggesting_nano(self.source):
+            if self.is_published_layout:
+                notice = published.NOTICE if self.source == PUBLISHED_MODEL else ""
+                return hub_folder(self.source, published.FILES, notice)
+            parts = ["standardizer", "semantic_codec", "acoustic_codec", "t2s", *self.s2a_parts]
+            return hub_folder(self.source, [native_file(part) for part in parts])
+
+
+@contextmanager
+def _suggesting_nano(source: str) -> Iterator[None]:
+    try:
+        yield
+    except MaskGCTError as error:
+        if source != PUBLISHED_MODEL:
+            raise
+        raise MaskGCTError(
+            f"{PUBLISHED_MODEL} cannot be had: {error}. "
+            f"For the small bundled model, pass --model {BUNDLED_MODEL}"
+        ) from error
+
+
+def _native_config(path: Path) -> CheckpointConfig:
+    values = _read_json(path)
+    version = values.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise MaskGCTError(
+            f"{path} has format version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}: upgrade maskgct-plugin"
+        )
+    return CheckpointConfig.parse(values, path)
+
+
+def _published_config(folder: Path | None) -> CheckpointConfig:
+    vocabulary = amphion_file("vocab.json", folder)
+    ids = _read_json(vocabulary).get("vocab")
+    if not isinstance(ids, dict) or set(map(str, ids.values())) != set(map(str, range(len(ids)))):
+        raise MaskGCTError(f"{vocabulary} is not valid: 'vocab' must number its symbols from 0")
+    tokens = sorted(ids, key=lambda symbol: int(ids[symbol]))
+    if folder is None or not (path := folder / published.SIZES_FILE).exists():
+        return CheckpointConfig.parse(published.config(published.SIZES, tokens), vocabulary)
+    try:
+        return CheckpointConfig.parse(published.config(_read_json(path)["model"], tokens), path)
+    except (KeyError, TypeError) as error:
+        raise MaskGCTError(f"{path} is not valid: missing or wrong size ({error})") from error
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > _MAX_JSON_BYTES:
+            raise ValueError(f"it is over the limit of {_MAX_JSON_BYTES >> 20} MB")
+        values = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise MaskGCTError(f"cannot read {path}: {first_line(error)}") from error
+    if not isinstance(values, dict):
+        raise MaskGCTError(f"{path} is not valid: it must hold a JSON object")
+    return values

@@ -1,0 +1,80 @@
+"""Files from the Hugging Face Hub and from Amphion's repository, checked and cached."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import huggingface_hub
+import pooch
+
+from maskgct_plugin.errors import MaskGCTError, first_line
+
+log = logging.getLogger(__name__)
+
+AMPHION_URL = (
+    "https://raw.githubusercontent.com/open-mmlab/Amphion/"
+    "d3de90f02e7f1c7dbc24b04d52fe1b8ef438effe/models/tts/maskgct/"
+)
+AMPHION_FILES = {
+    "vocab.json": (
+        "g2p/g2p/vocab.json",
+        "0f5c44e05f79df8ae4fd77d7772950436a8bacc83d134fdf0ae3c72412b5676a",
+    ),
+    "wav2vec2bert_stats.pt": (
+        "ckpt/wav2vec2bert_stats.pt",
+        "c9c176c2b8850ab2e3ba828bbfa969deaf4566ce55db5f2687b8430b87526ad2",
+    ),
+}
+
+
+def hub_folder(name: str, files: Sequence[str], notice: str = "", any_of: bool = False) -> Path:
+    """The folder that holds `files` of a hub repository. `name` may itself be a folder.
+
+    If the cache has them all (or with `any_of`, one), the network is not touched. Otherwise
+    `notice` is logged, and those that the repository has are fetched.
+    """
+    if Path(name).is_dir():
+        return Path(name)
+    try:
+        lookups = {file: huggingface_hub.try_to_load_from_cache(name, file) for file in files}
+        cached = [(file, path) for file, path in lookups.items() if isinstance(path, str)]
+        if len(cached) >= (1 if any_of else len(files)):
+            file, path = cached[0]
+            return Path(path).parents[file.count("/")]
+        log.info(notice or f"Downloading {name} from the Hugging Face Hub")
+        folder = Path(huggingface_hub.snapshot_download(name, allow_patterns=list(files)))
+    except Exception as error:  # the client's own errors, and those of its HTTP library
+        raise MaskGCTError(f"cannot download {name} ({first_line(error)})") from error
+    damaged = [folder / file for file in files if _is_damaged(folder / file)]
+    for path in damaged:
+        path.resolve().unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
+    if damaged:
+        raise MaskGCTError(f"{damaged[0]} arrived damaged and was removed; run the command again")
+    return folder
+
+
+def _is_damaged(path: Path) -> bool:
+    """The cache names a large file after the SHA-256 that the hub gave for it."""
+    blob = path.resolve()
+    if not re.fullmatch("[0-9a-f]{64}", blob.name):
+        return False
+    with blob.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() != blob.name
+
+
+def amphion_file(name: str, checkpoint: Path | None) -> Path:
+    """A data file of the published model. A copy in the checkpoint's folder wins."""
+    if checkpoint and (checkpoint / name).is_file():
+        return checkpoint / name
+    path, sha256 = AMPHION_FILES[name]
+    url = AMPHION_URL + path
+    try:
+        return Path(pooch.retrieve(url, sha256, fname=name, path=pooch.os_cache("maskgct")))
+    except (OSError, ValueError) as error:
+        reason = "wrong checksum" if type(error) is ValueError else type(error).__name__
+        raise MaskGCTError(
+            f"cannot download {url} ({reason}); a copy in the model's folder serves as well"
+        ) from error

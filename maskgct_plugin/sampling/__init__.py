@@ -1,0 +1,1 @@
+"""The one masked sampler, and the settings that drive it."""

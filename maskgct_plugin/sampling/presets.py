@@ -1,0 +1,35 @@
+"""How many steps to take, and how boldly. Each checkpoint holds its own values."""
+
+from typing import Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from maskgct_plugin.settings import Settings
+
+
+class Schedule(Settings):
+    """The sampling of one level of tokens."""
+
+    steps: int = Field(gt=0, le=1000)
+    temperature: float = Field(ge=0)  # at the first step; it falls to 0
+    top_k: PositiveInt | None = None  # None keeps 2% of the codes
+    guidance: float = Field(default=0, ge=0)  # 0 skips the unconditional pass
+    rescale: float = Field(default=0.75, ge=0, le=1)  # how far guidance is held to the old spread
+
+
+class Preset(Settings):
+    t2s: Schedule
+    s2a: tuple[Schedule, ...]  # one for each acoustic level
+
+
+class Presets(Settings):
+    studio: Preset
+    fast: Preset
+    paper: Preset
+    reference: Preset
+
+    @model_validator(mode="after")
+    def _same_levels(self) -> Self:
+        if len({len(preset.s2a) for _, preset in self}) > 1:
+            raise ValueError("all presets must have the same number of S2A levels")
+        return self

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import soundfile
+
+from maskgct_plugin import MaskGCTError
+from maskgct_plugin.audio.output import write_audio
+from maskgct_plugin.files import atomic_path
+from maskgct_plugin.synthesis.prompt import read_prompt
+
+
+def tone(rate):
+    return (0.5 * np.sin(2 * np.pi * 220 * np.arange(rate) / rate)).astype(np.float32)
+
+
+def assert_is_the_tone(recording):
+    np.testing.assert_allclose(
+        recording.at_rate(16_000)[2000:14_000], tone(16_000)[2000:14_000], atol=0.03
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "rate", "channels"),
+    [
+        ("a.wav", "WAV", 8_000, 1),
+        ("a.FLAC", "FLAC", 48_000, 2),
+        ("a.ogg", "OGG", 22_050, 1),
+        ("a.mp3", "MP3", 44_100, 2),
+        ("mp3.wav", "MP3", 44_100, 1),
+        ("wav.raw", "WAV", 16_000, 1),
+    ],
+)
+def test_a_file_is_read_by_its_content(tmp_path, name, kind, rate, channels):
+    soundfile.write(tmp_path / name, np.tile(tone(rate)[:, None], channels), rate, format=kind)
+    assert_is_the_tone(read_prompt(tmp_path / name, 30))
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        tone(44_100).astype(np.float64),
+        (tone(44_100) * 32_768).astype(np.int16),
+        np.stack([2 * tone(44_100), 0 * tone(44_100)]),
+        np.stack([2 * tone(44_100), 0 * tone(44_100)], axis=1),
+    ],
+)
+def test_an_array_is_scaled_and_mixed(array):
+    assert_is_the_tone(read_prompt((array, 44_100), 30))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "message"),
+    [
+        (tone(16_000), "a pair"),
+        ((16_000, tone(16_000)), "rate"),
+        ((tone(16_000), 16), "rate"),
+        ((np.zeros(0), 16_000), "is empty"),
+        ((np.full(16_000, 0.3), 16_000), "is silent"),
+        ((np.full(16_000, np.nan), 16_000), "NaN"),
+        ((np.ones((100, 100)), 16_000), "shape"),
+        ((np.arange(16_000), 16_000), "int64"),
+        ((tone(16_000)[:800], 16_000), "lasts 0.05 s"),
+    ],
+)
+def test_a_bad_array_is_refused(prompt, message):
+    with pytest.raises(MaskGCTError, match=message):
+        read_prompt(prompt, 30)
+
+
+@pytest.mark.parametrize("name", ["new/a.wav", "a.FLAC"])
+def test_loud_audio_is_turned_down_and_not_clipped(tmp_path, name):
+    write_audio(tmp_path / name, 8 * tone(24_000), 24_000)
+    np.testing.assert_allclose(soundfile.read(tmp_path / name)[0], 2 * tone(24_000), atol=1e-3)
+
+
+def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path):
+    path = tmp_path / "a.wav"
+    path.write_text("old")
+    with pytest.raises(MaskGCTError, match="No space left"), atomic_path(path) as scratch:
+        scratch.write_text("half")
+        raise OSError(28, "No space left on device")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a.wav", "old")]

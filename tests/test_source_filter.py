@@ -1,0 +1,53 @@
+"""nano's vocoder, on signals whose pitch and envelope are planted."""
+
+import math
+
+import pytest
+import torch
+
+from maskgct_plugin.models.kmeans import ResidualKMeans
+from maskgct_plugin.models.source_filter.analysis import analyse
+from maskgct_plugin.models.source_filter.codec import separate
+from maskgct_plugin.models.source_filter.rendering import render
+from maskgct_plugin.models.source_filter.tracks import Tracks, band_centres_hz
+
+FORMANT = -8 + 3 * torch.exp(-(((band_centres_hz() - 900) / 500) ** 2))
+
+
+def vowel(hz, voicing=1.0):
+    pitch = math.log2(hz) + torch.linspace(-0.1, 0.1, 100)
+    return Tracks(pitch, torch.full((100,), voicing), FORMANT.expand(100, -1))
+
+
+@pytest.mark.parametrize("hz", [75, 120, 210, 400])
+def test_analysis_finds_what_was_rendered(hz):
+    planted = vowel(hz)
+    found = analyse(render(planted))
+    assert found.voicing[5:-5].all()
+    torch.testing.assert_close(found.pitch[5:-5], planted.pitch[5:-5], atol=0.025, rtol=0)
+    bands = (band_centres_hz() > hz) & (band_centres_hz() < 4000)
+    torch.testing.assert_close(
+        found.envelope[5:-5].mean(0)[bands], FORMANT[bands], atol=0.5, rtol=0
+    )
+
+
+def test_noise_is_unvoiced_and_still_has_a_timbre():
+    tracks = analyse(torch.randn(24_000, generator=torch.Generator().manual_seed(0)))
+    assert not tracks.voicing.any()
+    assert all(part.isfinite().all() for part in separate(tracks))
+
+
+def test_loudness_goes_to_the_timbre_and_not_to_the_tokens():
+    wave = render(vowel(150))
+    (_, shapes, timbre), (_, quiet_shapes, quiet) = (separate(analyse(wave * g)) for g in (1, 0.03))
+    torch.testing.assert_close(quiet_shapes, shapes, atol=0.02, rtol=0)
+    assert (quiet - timbre)[1:].mean() == pytest.approx(2 * math.log(0.03), abs=0.01)
+
+
+def test_each_kmeans_level_leaves_less_over():
+    generator = torch.Generator().manual_seed(0)
+    vectors, quantizer = torch.randn(2000, 4, generator=generator), ResidualKMeans(3, 16, 4)
+    quantizer.fit(vectors, generator)
+    tokens = quantizer.encode(vectors)
+    errors = [(quantizer.decode(tokens[:, :n]) - vectors).square().mean() for n in (1, 2, 3)]
+    assert errors[0] < 0.4 and errors[1] < errors[0] / 2 and errors[2] < errors[1] / 2

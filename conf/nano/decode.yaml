@@ -1,0 +1,18 @@
+window_seconds: 30
+
+# nano's transcripts had no marks but the commas and full stops that were restored from pauses.
+aliases: {"?": ".", "!": ".", "…": ".", ";": ",", ":": ",", "'": "_", "r": "ɹ"}
+
+presets:
+  studio: &studio
+    t2s: {steps: 16, temperature: 0.5, top_k: 10, guidance: 1.0}
+    s2a:
+      - {steps: 8, temperature: 1.0, top_k: 40}
+      - {steps: 8, temperature: 0.5}
+      - {steps: 2, temperature: 0.3}
+      - &once {steps: 1, temperature: 0}
+      - *once
+      - *once
+  reference: *studio
+  paper: *studio
+  fast: *studio

@@ -1,0 +1,1 @@
+"""Training under ESPnet. The only part of the package that imports it."""

@@ -1,0 +1,60 @@
+"""Muon for the transformer blocks' matrices and AdamW for the rest, as ESPnet's one optimizer.
+
+`torch.optim.Muon` orthogonalises in bf16, which is many times slower than fp32 on most CPUs.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al., 2024
+_BLOCK_MATRICES = (".qkv.weight", ".out.weight", ".gate_up.weight", ".down.weight")
+
+
+class Muon(torch.optim.AdamW):
+    def __init__(
+        self,
+        named_parameters: Iterable[tuple[str, nn.Parameter]],
+        lr: float = 4e-3,
+        momentum: float = 0.9,
+        weight_decay: float = 0.05,
+    ) -> None:
+        parameters = dict(named_parameters)
+        matrices = [p for name, p in parameters.items() if name.endswith(_BLOCK_MATRICES)]
+        others = [p for name, p in parameters.items() if not name.endswith(_BLOCK_MATRICES)]
+        groups: list[dict[str, Any]] = [
+            {"params": others, "weight_decay": 0.0},
+            {"params": matrices, "weight_decay": weight_decay, "momentum": momentum},
+        ]
+        super().__init__(groups, lr=lr, betas=(0.9, 0.98), fused=True)
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        group = self.param_groups[1]
+        lr, momentum = float(group["lr"]), group["momentum"]
+        for matrix in group["params"]:
+            if matrix.grad is None:
+                continue
+            state = self.state[matrix]
+            if not state:
+                state.update(step=torch.zeros(()), average=torch.zeros_like(matrix))
+            state["average"].lerp_(matrix.grad, 1 - momentum)
+            update = _orthogonalise(matrix.grad.lerp(state["average"], momentum))
+            # Scaled to the size of an AdamW step, so that one learning rate serves both.
+            matrix.mul_(1 - lr * group["weight_decay"])
+            matrix.add_(update, alpha=-lr * 0.2 * max(matrix.shape) ** 0.5)
+            matrix.grad = None  # AdamW passes over it
+        super().step()
+
+
+def _orthogonalise(matrix: Tensor) -> Tensor:
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonalise(matrix.T).T
+    a, b, c = _NEWTON_SCHULZ
+    x = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x

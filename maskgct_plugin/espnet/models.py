@@ -12,6 +12,7 @@ from torch import Tensor
 from maskgct_plugin.models.masked import Canvas, MaskedModel, draw_target
 from maskgct_plugin.models.s2a import S2A
 from maskgct_plugin.models.t2s import T2S
+from maskgct_plugin.runtime.device import bf16_where_fast
 
 
 class _Training(AbsESPnetModel):
@@ -29,7 +30,10 @@ class _Training(AbsESPnetModel):
         names = [name for name in batch if f"{name}_lengths" in batch]
         size = len(batch[names[0]])
         # Validation meets the same crops and masks every time, so its loss can be compared.
-        with torch.random.fork_rng(devices=[], enabled=not self.training):
+        with (
+            torch.random.fork_rng(devices=[], enabled=not self.training),
+            bf16_where_fast(batch["semantic"].device),
+        ):
             if not self.training:
                 torch.default_generator.manual_seed(int(batch["semantic"].sum()))
             examples = [

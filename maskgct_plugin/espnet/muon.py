@@ -1,6 +1,6 @@
 """Muon for the transformer blocks' matrices and AdamW for the rest, as ESPnet's one optimizer.
 
-`torch.optim.Muon` orthogonalises in bf16, which is many times slower than fp32 on most CPUs.
+`torch.optim.Muon` always orthogonalises in bf16, which most CPUs do many times slower than fp32.
 """
 
 from collections.abc import Iterable
@@ -8,6 +8,8 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from maskgct_plugin.runtime.device import has_fast_bf16
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al., 2024
 _BLOCK_MATRICES = (".qkv.weight", ".out.weight", ".gate_up.weight", ".down.weight")
@@ -54,6 +56,8 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
         return _orthogonalise(matrix.T).T
     a, b, c = _NEWTON_SCHULZ
     x = matrix / (matrix.norm() + 1e-12)
+    if has_fast_bf16(x.device):
+        x = x.bfloat16()
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)

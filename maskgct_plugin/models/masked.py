@@ -59,7 +59,7 @@ class MaskedModel(nn.Module):
         for canvas, its_tokens, its_mask in zip(canvases, tokens, masked, strict=True):
             embedded = self.token_embeddings[canvas.level](its_tokens)
             embedded = torch.where(its_mask[:, None], self.mask_embedding.weight, embedded)
-            inputs = canvas.base.index_add(0, canvas.target_rows, embedded)
+            inputs = canvas.base.to(embedded).index_add(0, canvas.target_rows, embedded)
             segments.append(Segment(inputs, canvas.positions))
         states = self.transformer(segments, times)
         return [rows[canvas.target_rows] for rows, canvas in zip(states, canvases, strict=True)]

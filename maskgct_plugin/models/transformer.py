@@ -48,7 +48,7 @@ class Transformer(nn.Module):
     def forward(self, segments: Sequence[Segment], times: Tensor) -> tuple[Tensor, ...]:
         """Final hidden states of each segment. `times` is (1,) for all, or (segments,)."""
         x = torch.cat([segment.inputs for segment in segments])
-        layout = self._lay_out(segments, times.to(x.device), x.dtype)
+        layout = self._lay_out(segments, times.to(x.device), _matmul_dtype(x))
         for layer in self.layers:
             x = layer(x, layout)
         return self.norm(x, layout).split(layout.lengths)
@@ -77,6 +77,11 @@ class Transformer(nn.Module):
         angles = torch.cat([s.positions for s in segments])[:, None, None] * frequencies
         cos, sin = angles.cos().to(dtype), angles.sin().to(dtype)
         return _Layout(lengths, cos, sin, biases, time, segment_of_row)
+
+
+def _matmul_dtype(x: Tensor) -> torch.dtype:
+    kind = x.device.type
+    return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else x.dtype
 
 
 def _distance_bias(positions: Tensor, slopes: Tensor) -> Tensor:
@@ -123,10 +128,18 @@ class _Block(nn.Module):
             for rows in (_rotate(q, layout), _rotate(k, layout), v)
         )
         attended = [
-            functional.scaled_dot_product_attention(*segment).squeeze(0).transpose(0, 1)
+            _attention(*segment).squeeze(0).transpose(0, 1)
             for segment in zip(queries, keys, values, layout.biases, strict=True)
         ]
         return torch.cat(attended).flatten(1)
+
+
+def _attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
+    if bias is not None and q.requires_grad and q.is_cpu:
+        # With a bias, the CPU's fused kernel takes over twice as long to train in bf16.
+        scores = torch.baddbmm(bias[0], q[0], k[0].mT, alpha=q.shape[-1] ** -0.5)
+        return scores.softmax(-1) @ v
+    return functional.scaled_dot_product_attention(q, k, v, bias)
 
 
 def _rotate(x: Tensor, layout: _Layout) -> Tensor:

@@ -12,6 +12,7 @@ from maskgct_plugin.espnet.bin import run
 from maskgct_plugin.espnet.dump import Dump, read_codecs_config
 from maskgct_plugin.espnet.tables import read_table
 from maskgct_plugin.models.source_filter.analysis import analyse
+from maskgct_plugin.runtime.device import bf16_where_fast
 from maskgct_plugin.runtime.speech_encoder import SpeechEncoder
 
 MAX_UTTERANCE_SECONDS = 60
@@ -35,7 +36,8 @@ def main() -> None:
                 continue
             recording = Recording.read(Path(audio), MAX_UTTERANCE_SECONDS)
             if not dump.path("speech_features", utterance).exists():
-                features = encoder(recording.at_rate(FEATURE_SAMPLE_RATE))
+                with bf16_where_fast(torch.device("cpu")):
+                    features = encoder(recording.at_rate(FEATURE_SAMPLE_RATE))
                 dump.save("speech_features", utterance, features.half().numpy())
             dump.save_tracks(utterance, analyse(torch.from_numpy(recording.at_rate(SAMPLE_RATE))))
 

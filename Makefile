@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := espnet,eval,dev
+# The tests start ESPnet dozens of times, which takes twice as long if nothing may be cached.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint setup espeak pins
 

@@ -1,12 +1,20 @@
 """What the package raises and warns when the cause lies with the input, not with the code."""
 
+import warnings
+
 
 class MaskGCTError(Exception):
     """A fault that the user can mend. The message is one line and names the cause."""
 
+    exit_status = 1
+
 
 class MaskGCTWarning(UserWarning):
     """The job went ahead, but its result may not be what was wanted."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, MaskGCTWarning, stacklevel=3)
 
 
 def first_line(error: BaseException) -> str:

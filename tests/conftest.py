@@ -1,7 +1,11 @@
+import os
 import runpy
+import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import recipes
 
 from maskgct_plugin import MaskGCT
 from maskgct_plugin.cli.main import main
@@ -63,3 +67,28 @@ def cli(capfd):
         return status, *capfd.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_nltk_downloads(tmp_path_factory):
+    """ESPnet's TTS task asks the network for these on import, though we never use them."""
+    folder = tmp_path_factory.mktemp("nltk")
+    for name in ("taggers/averaged_perceptron_tagger_eng.zip", "corpora/cmudict.zip"):
+        (folder / name).parent.mkdir()
+        zipfile.ZipFile(folder / name, "w").close()
+    os.environ["NLTK_DATA"] = str(folder)
+
+
+@pytest.fixture(scope="session")
+def toy(shared, tmp_path_factory):
+    """Mini LibriSpeech's recipe, run through every stage with every trainer. One clip is bad."""
+    folder = tmp_path_factory.mktemp("my recipe")
+    part = folder / "corpus" / "train-clean-5"
+    recipes.write_librispeech(part, recipes.short_clips(shared))
+    with (part / "19/198/19-198.trans.txt").open("a") as transcript:
+        print("19-198-9999 THIS ONE IS DAMAGED", file=transcript)
+    (part / "19/198/19-198-9999.flac").write_bytes(b"not audio")
+    options = ["--corpus", "corpus", "--dev_speakers", 32, "--conf", "toy", "--tag", "toy"]
+    options += ["--shard-size", 4, "--codec_shards", 1, "--export_dtype=float32"]
+    result = recipes.run("mini_librispeech", folder, *options)
+    return SimpleNamespace(folder=folder, options=options, printed=result.stdout + result.stderr)

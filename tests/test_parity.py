@@ -10,7 +10,7 @@ import torch
 from maskgct_plugin import Request
 from maskgct_plugin.runtime import published
 from maskgct_plugin.runtime.checkpoint import Checkpoint
-from maskgct_plugin.runtime.networks import Codecs, Generators
+from maskgct_plugin.runtime.networks import Codecs, Generators, load_parts
 from maskgct_plugin.sampling.noise import ReferenceNoise
 from maskgct_plugin.sampling.presets import Schedule
 from maskgct_plugin.sampling.stages import Utterance, fill_acoustic, fill_semantic
@@ -28,8 +28,8 @@ def pytest_generate_tests(metafunc):
 def model(size, tiny_folder, pytestconfig):
     folder = tiny_folder if size == "tiny" else pytestconfig.getoption("full")
     checkpoint = Checkpoint.open(folder)
-    codecs = Codecs.load(checkpoint.config, folder, CPU, is_published=True)
-    return SimpleNamespace(**vars(codecs), **vars(Generators.load(checkpoint, CPU, torch.float32)))
+    parts = load_parts(checkpoint, checkpoint.config.parts, CPU)
+    return SimpleNamespace(**vars(Codecs.of(parts)), **vars(Generators.of(parts)))
 
 
 @pytest.fixture(scope="module")

@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from maskgct_plugin import MaskGCTError, MaskGCTWarning
 from maskgct_plugin.runtime.checkpoint import Checkpoint
 from maskgct_plugin.text import espeak
+from maskgct_plugin.text.bpe import Bpe
 from maskgct_plugin.text.english_words import normalize
 from maskgct_plugin.text.files import read_text
-from maskgct_plugin.text.tokenizer import Tokenizer, read_aloud
+from maskgct_plugin.text.languages import front_end_for, read_aloud
+from maskgct_plugin.text.tokenizer import Tokenizer, Vocabulary
 
 
 def phones(text):
@@ -86,7 +88,7 @@ def test_an_apostrophe_stays_inside_its_word():
         (" \n", "is empty"),
         ("...", "no word to say"),
         ("🙂", "no word to say"),
-        ("Say Привет", "not English, 'Привет'; languages: en"),
+        ("Say Привет", "not English, 'Привет'; this model's languages: en"),
         ("a" * 10_001, "the limit is 10,000"),
     ],
 )
@@ -101,7 +103,7 @@ def test_a_character_with_no_reading_is_reported():
 
 
 def test_an_unknown_phone_is_split_or_aliased_or_reported():
-    tokenizer = Tokenizer(["t", "ɹ", "iː", "."], {"!": "."})
+    tokenizer = Tokenizer(Vocabulary(tokens=["t", "ɹ", "iː", "."], aliases={"!": "."}))
     assert tokenizer.read("tree!").phones == ("t", "ɹ", "iː", ".")
     with pytest.warns(MaskGCTWarning, match="no phone for 's'"):
         assert tokenizer.read("see").phones == ("iː",)
@@ -118,7 +120,7 @@ def test_any_text_gives_ids_or_one_clear_line(text):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", MaskGCTWarning)
         try:
-            reading = Tokenizer([*string.ascii_lowercase, "_"], {}).read(text)
+            reading = Tokenizer(Vocabulary(tokens=[*string.ascii_lowercase, "_"])).read(text)
         except MaskGCTError as error:
             assert len(str(error).splitlines()) == 1
         else:
@@ -139,3 +141,42 @@ def test_no_digit_or_sign_is_left_unread(text):
 def test_text_files_read_alike_in_every_encoding(tmp_path, text, encoding):
     (tmp_path / "text.txt").write_bytes(text.encode(encoding))
     assert read_text(tmp_path / "text.txt") == text
+
+
+def test_a_tag_stands_before_each_word_until_the_next_tag():
+    words, found = read_aloud("Oh <Happy> no, go<sad>so.", "en")
+    assert words == "Oh <happy> no, go <sad> so."
+    assert " ".join(found) == "oʊ _ <happy> n oʊ , <happy> ɡ oʊ _ <sad> s oʊ ."
+
+
+def test_a_tag_that_the_model_lacks_is_refused_by_name():
+    tokenizer = Tokenizer(Vocabulary(tokens=["n", "oʊ", "<sad>"]))
+    reading = tokenizer.read("<sad> no")
+    assert (reading.ids, reading.size) == ((2, 0, 1), 2)
+    with pytest.raises(MaskGCTError, match="has the tag <glad>; this model's tags: <sad>"):
+        tokenizer.read("<glad> no")
+
+
+def test_another_language_is_read_only_by_a_model_that_has_it():
+    languages = {"es": front_end_for("es")}
+    with pytest.warns(MaskGCTWarning, match="🙂"):
+        _, found = read_aloud("¿El niño, «2,5»? 🙂", "ES", languages)
+    assert "".join(found) == "el_niɲo,dos_koma_θinko?"
+    with pytest.raises(MaskGCTError, match="'en' is not supported; this model's languages: es"):
+        read_aloud("Hello", "en", languages)
+
+
+@pytest.mark.parametrize("language", ["zh", "ja", "xx", "../en"])
+def test_a_language_with_no_front_end_cannot_be_learned(language):
+    with pytest.raises(MaskGCTError, match=r"no front end|no language"):
+        front_end_for(language)
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.lists(st.text("abc", min_size=1, max_size=8), min_size=1, max_size=8))
+def test_bpe_pieces_spell_the_words_again(words):
+    text = " ".join(words) + " a'b."
+    bpe = Bpe.train([text], 12)
+    pieces = bpe.to_symbols(text.upper())
+    assert "".join(pieces) == text.replace(" ", "_").replace("'", "’")
+    assert set(pieces) <= {*bpe.pieces, "_", "."} and len(bpe.pieces) <= 12

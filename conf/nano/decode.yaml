@@ -1,8 +1,5 @@
 window_seconds: 30
 
-# nano's transcripts had no marks but the commas and full stops that were restored from pauses.
-aliases: {"?": ".", "!": ".", "…": ".", ";": ",", ":": ",", "'": "_", "r": "ɹ"}
-
 presets:
   studio: &studio
     t2s: {steps: 16, temperature: 0.5, top_k: 10, guidance: 1.0}

@@ -1,6 +1,5 @@
 network_conf:
   transformer: {width: 160, layers: 4, heads: 5, rotary_base: 200, reaches: [2, 3, 5, 8, 12]}
-  semantic_codes: 512
   timed_phones: true
 model_conf: {crop_frames: 150, unconditional_chance: 0.08, jitter_frames: 0.5}
 
@@ -8,19 +7,13 @@ optim: muon
 optim_conf: {lr: 4.0e-3}
 scheduler: piecewiselinearwarmuplr
 scheduler_conf:
-  warmup_steps_list: [0, 100, 2000, 5000]
+  warmup_steps_list: [0, 100, 2500, 6000]
   warmup_lr_list: [0.0, 4.0e-3, 4.0e-3, 5.0e-5]
 grad_clip: 1.0
 
-max_epoch: 10
+max_epoch: 12
 num_iters_per_epoch: 500
 batch_type: unsorted
 batch_size: 10
 num_workers: 0
-seed: 0
 log_interval: 100
-
-best_model_criterion: [[valid, loss, min]]
-keep_nbest_models: 1
-num_att_plot: 0
-use_matplotlib: false

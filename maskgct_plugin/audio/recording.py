@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
@@ -14,6 +15,7 @@ from maskgct_plugin.errors import MaskGCTError
 
 MAX_CHANNELS = 16
 RATES = range(4_000, 384_001)
+_SILENT_PEAK = 2e-4  # -74 dBFS: a few steps of 16-bit dither
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
@@ -25,6 +27,10 @@ class Recording:
     @property
     def seconds(self) -> float:
         return samples_to_seconds(len(self.samples), self.rate)
+
+    @property
+    def is_silent(self) -> bool:
+        return bool(np.ptp(self.samples) < 2 * _SILENT_PEAK)
 
     def at_rate(self, rate: int) -> NDArray[np.float32]:
         if rate == self.rate:
@@ -68,16 +74,21 @@ class Recording:
                     raise MaskGCTError(f"{name} is empty")
                 if not file.seekable():
                     raise MaskGCTError(f"{name} is a pipe; save it to a file first")
-                with soundfile.SoundFile(file) as sound:
-                    rate = sound.samplerate
-                    if sound.frames > seconds_to_samples(max_seconds, rate):
-                        raise MaskGCTError(
-                            f"{name} lasts {samples_to_seconds(sound.frames, rate):.1f} s; "
-                            f"the limit is {max_seconds:g} s"
-                        )
-                    samples = sound.read(dtype="float32", always_2d=True)
+                return cls.decode(file, max_seconds, name)
         except OSError as error:
             raise MaskGCTError(f"cannot read {name}: {error.strerror}") from error
+
+    @classmethod
+    def decode(cls, file: BinaryIO, max_seconds: float, name: str) -> "Recording":
+        try:
+            with soundfile.SoundFile(file) as sound:
+                rate = sound.samplerate
+                if sound.frames > seconds_to_samples(max_seconds, rate):
+                    raise MaskGCTError(
+                        f"{name} lasts {samples_to_seconds(sound.frames, rate):.1f} s; "
+                        f"the limit is {max_seconds:g} s"
+                    )
+                samples = sound.read(dtype="float32", always_2d=True)
         except soundfile.LibsndfileError as error:
             raise MaskGCTError(
                 f"cannot read {name} as WAV, FLAC, MP3 or Ogg: {error.error_string}"

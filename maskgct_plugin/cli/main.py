@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from maskgct_plugin import __version__
-from maskgct_plugin.cli import download, phonemize, synthesize
+from maskgct_plugin.cli import batch, download, phonemize, synthesize
 from maskgct_plugin.errors import MaskGCTError, MaskGCTWarning
 
-_COMMANDS = {"synthesize": synthesize, "phonemize": phonemize, "download": download}
+_COMMANDS = {"synthesize": synthesize, "batch": batch, "phonemize": phonemize, "download": download}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             _COMMANDS[args.command].run(args)
     except MaskGCTError as error:
         _report("error", error)
-        return 1
+        return error.exit_status
     except KeyboardInterrupt:
         _report("error", "interrupted")
         return 130

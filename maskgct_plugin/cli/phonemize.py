@@ -18,7 +18,8 @@ def run(args: argparse.Namespace) -> None:
 
     reading = Checkpoint.open(args.model).tokenizer.read(args.text, args.language)
     if args.json:
-        print(json.dumps(vars(reading), ensure_ascii=False))
+        fields = {"text": reading.text, "phones": reading.phones, "ids": reading.ids}
+        print(json.dumps(fields, ensure_ascii=False))
     else:
         print("text:  ", reading.text)
         print("phones:", *reading.phones)

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from maskgct_plugin.choices import DEFAULT_PRESET, PRECISIONS, PRESETS, REFERENCE_PRESET
+from maskgct_plugin.choices import REFERENCE_PRESET
 from maskgct_plugin.cli import options
 from maskgct_plugin.errors import MaskGCTError
 
@@ -19,13 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--prompt", type=Path, required=True, metavar="AUDIO", help="3 to 10 s of the voice")
     add("--prompt-text", required=True, metavar="TEXT", help="what is said in the prompt")
     add("--duration", type=float, metavar="SECONDS", help="exact length (default: estimated)")
-    options.add_model(parser)
-    options.add_language(parser)
-    add("--prompt-language", metavar="LANGUAGE", help="(default: that of the text)")
-    add("--preset", choices=PRESETS, default=DEFAULT_PRESET, help="(default: %(default)s)")
-    add("--seed", type=int, help="repeats a result (default: drawn, and shown)")
-    add("--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
-    add("--precision", choices=PRECISIONS, default="auto", help="(default: %(default)s)")
+    options.add_synthesis(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -48,12 +42,12 @@ def run(args: argparse.Namespace) -> None:
     read = checkpoint.tokenizer.read
     prompt = Spoken(read(args.prompt_text, prompt_language, "prompt text"), recording.seconds)
     reading = read(text, args.language)
-    LengthPlanner(checkpoint.config).plan(prompt, reading, args.duration, as_original)
+    if args.duration is not None or not checkpoint.config.duration:
+        LengthPlanner(checkpoint.config).plan(prompt, reading, args.duration, as_original)
 
     from maskgct_plugin.synthesis.tts import MaskGCT
 
-    precision = "fp32" if as_original and args.precision == "auto" else args.precision
-    tts = MaskGCT(checkpoint, args.device, precision)
+    tts = MaskGCT(checkpoint, args.device, options.precision(args))
     voice = tts.voice(recording, args.prompt_text, prompt_language)
     start = time.perf_counter()
     speech = tts.synthesize(

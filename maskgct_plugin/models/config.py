@@ -43,6 +43,13 @@ class S2AConfig(Settings):
     levels: int = Field(gt=0, le=MAX_DEPTH)
 
 
+class DurationConfig(Settings):
+    transformer: TransformerConfig
+    phones: PositiveInt
+    steps: int = Field(default=4, gt=0, le=100)  # of the midpoint solver
+    draw_pairs: int = Field(default=2, gt=0, le=100)
+
+
 class BackboneConfig(Settings):
     """The ConvNeXt stack of Vocos."""
 

@@ -10,7 +10,7 @@ from vocos.models import VocosBackbone
 from maskgct_plugin.audio.units import SAMPLES_PER_FRAME
 from maskgct_plugin.models.codec import AcousticCodec
 from maskgct_plugin.models.config import RvqVocosConfig
-from maskgct_plugin.models.quantizer import ResidualQuantizer
+from maskgct_plugin.models.quantizer import Quantized, ResidualQuantizer
 
 
 class RvqVocos(AcousticCodec):
@@ -21,6 +21,11 @@ class RvqVocos(AcousticCodec):
         self.quantizer = ResidualQuantizer(config.levels, latent, config.codes, config.code_width)
         self.backbone = VocosBackbone(latent, size.width, size.inner_width, size.layers)
         self.head = ISTFTHead(size.width, config.fft_size, SAMPLES_PER_FRAME, padding="same")
+
+    def forward(self, waves: Tensor, kept_levels: Tensor | None = None) -> tuple[Tensor, Quantized]:
+        """For training: the round trip of (batch, samples), a whole number of frames."""
+        quantized = self.quantizer(self.encoder(waves[:, None]).mT, kept_levels)
+        return self.head(self.backbone(quantized.vectors.mT)), quantized
 
     def latents(self, wave: Tensor) -> Tensor:
         """(samples,) -> (frames, latent width)"""

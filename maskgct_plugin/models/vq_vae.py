@@ -5,7 +5,7 @@ from vocos.models import VocosBackbone
 
 from maskgct_plugin.models.codec import SemanticCodec
 from maskgct_plugin.models.config import VqVaeConfig
-from maskgct_plugin.models.quantizer import ResidualQuantizer
+from maskgct_plugin.models.quantizer import Quantized, ResidualQuantizer
 
 
 class VqVae(SemanticCodec):
@@ -14,6 +14,11 @@ class VqVae(SemanticCodec):
         self.encoder = _stack(config)
         self.quantizer = ResidualQuantizer(1, config.feature_width, config.codes, config.code_width)
         self.decoder = _stack(config)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Quantized]:
+        """For training: the round trip of (batch, frames, width)."""
+        quantized = self.quantizer(self.encoder(features.mT))
+        return self.decoder(quantized.vectors.mT), quantized
 
     def encode(self, features: Tensor) -> Tensor:
         return self.quantizer.encode(self.encoder(features.T[None])[0])[:, 0]

@@ -42,7 +42,8 @@ class Checkpoint:
                 return cls(source, _published_config(None), is_published_layout=True)
             folder = hub_folder(source, [CONFIG_FILE, published.SIZES_FILE], any_of=True)
             if (folder / CONFIG_FILE).exists():
-                return cls(source, _native_config(folder / CONFIG_FILE), is_published_layout=False)
+                config = parse_config(_read_json(folder / CONFIG_FILE), folder / CONFIG_FILE)
+                return cls(source, config, is_published_layout=False)
             if os.path.isdir(source) and not any((folder / f).exists() for f in published.FILES):
                 raise MaskGCTError(
                     f"{source} is not a checkpoint: it has neither {CONFIG_FILE} "
@@ -52,11 +53,7 @@ class Checkpoint:
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.config.tokens, self.config.aliases)
-
-    @property
-    def s2a_parts(self) -> list[str]:
-        return [f"s2a_{index}" for index in range(len(self.config.s2a))]
+        return Tokenizer(self.config.vocabulary)
 
     def fetch(self) -> Path:
         """The folder that holds the weights, which are downloaded first if need be."""
@@ -64,8 +61,7 @@ class Checkpoint:
             if self.is_published_layout:
                 notice = published.NOTICE if self.source == PUBLISHED_MODEL else ""
                 return hub_folder(self.source, published.FILES, notice)
-            parts = ["standardizer", "semantic_codec", "acoustic_codec", "t2s", *self.s2a_parts]
-            return hub_folder(self.source, [native_file(part) for part in parts])
+            return hub_folder(self.source, [native_file(part) for part in self.config.parts])
 
 
 @contextmanager
@@ -81,15 +77,14 @@ def _suggesting_nano(source: str) -> Iterator[None]:
         ) from error
 
 
-def _native_config(path: Path) -> CheckpointConfig:
-    values = _read_json(path)
+def parse_config(values: dict[str, Any], source: object) -> CheckpointConfig:
     version = values.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise MaskGCTError(
-            f"{path} has format version {version}, and this release reads up to "
+            f"{source} has format version {version}, and this release reads up to "
             f"{FORMAT_VERSION}: upgrade maskgct-plugin"
         )
-    return CheckpointConfig.parse(values, path)
+    return CheckpointConfig.parse(values, source)
 
 
 def _published_config(folder: Path | None) -> CheckpointConfig:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from maskgct_plugin.models.config import (
+    DurationConfig,
     RvqVocosConfig,
     S2AConfig,
     SourceFilterConfig,
@@ -16,9 +17,11 @@ from maskgct_plugin.models.config import (
 from maskgct_plugin.runtime.downloads import hub_folder
 from maskgct_plugin.sampling.presets import Presets
 from maskgct_plugin.settings import Settings
-from maskgct_plugin.text.timing import Timing
+from maskgct_plugin.text.tokenizer import Vocabulary
 
 FORMAT_VERSION = 1
+CODEC_PARTS = ("standardizer", "semantic_codec", "acoustic_codec")
+TIMER_PARTS = ("aligner", "duration")
 
 
 class SpeechEncoderConfig(Settings):
@@ -43,16 +46,26 @@ class CheckpointConfig(CodecsConfig):
     format_version: Literal[1]
     t2s: T2SConfig
     s2a: tuple[S2AConfig, ...] = Field(min_length=1)  # a level goes to the first that has it
+    duration: DurationConfig | None = None
     window_seconds: PositiveFloat  # prompt and target together
     presets: Presets
-    aliases: dict[str, str] = Field(default_factory=dict)
-    tokens: tuple[str, ...]
-    timing: Timing | None = None
+    vocabulary: Vocabulary
+
+    @property
+    def generator_parts(self) -> tuple[str, ...]:
+        return "t2s", *(f"s2a_{index}" for index in range(len(self.s2a)))
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The networks. In our own layout each has a file."""
+        return *CODEC_PARTS, *self.generator_parts, *(TIMER_PARTS if self.duration else ())
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if len(self.tokens) > self.t2s.phones:
-            raise ValueError(f"{len(self.tokens)} tokens do not fit T2S's {self.t2s.phones} phones")
+        tokens = len(self.vocabulary.tokens)
+        rows = min(model.phones for model in (self.t2s, self.duration) if model)
+        if tokens > rows:
+            raise ValueError(f"{tokens} tokens do not fit an embedding of {rows} phones")
         semantic = [
             self.semantic_codec.codes,
             self.t2s.semantic_codes,

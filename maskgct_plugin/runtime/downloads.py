@@ -70,11 +70,14 @@ def amphion_file(name: str, checkpoint: Path | None) -> Path:
     if checkpoint and (checkpoint / name).is_file():
         return checkpoint / name
     path, sha256 = AMPHION_FILES[name]
-    url = AMPHION_URL + path
+    advice = "a copy in the model's folder serves as well"
+    return checked_download(AMPHION_URL + path, sha256, pooch.os_cache("maskgct"), advice)
+
+
+def checked_download(url: str, checksum: str, folder: Path, advice: str) -> Path:
+    """The file in `folder`, fetched unless it is there whole. `advice` ends any error."""
     try:
-        return Path(pooch.retrieve(url, sha256, fname=name, path=pooch.os_cache("maskgct")))
+        return Path(pooch.retrieve(url, checksum, fname=url.rpartition("/")[2], path=folder))
     except (OSError, ValueError) as error:
         reason = "wrong checksum" if type(error) is ValueError else type(error).__name__
-        raise MaskGCTError(
-            f"cannot download {url} ({reason}); a copy in the model's folder serves as well"
-        ) from error
+        raise MaskGCTError(f"cannot download {url} ({reason}); {advice}") from error

@@ -164,7 +164,7 @@ def config(sizes: dict[str, Any], tokens: Sequence[str]) -> dict[str, Any]:
             "paper": _preset(levels, {"steps": 50, "temperature": 1.5, "top_k": 20}, 40, 16),
             "fast": _preset(levels, {"steps": 10, "temperature": 0.9}, 10, 1),
         },
-        "tokens": tokens,
+        "vocabulary": {"tokens": tokens},
     }
 
 

@@ -44,7 +44,7 @@ class Weights:
                 raise self._mismatch(file, f"it has an unexpected tensor, {extra[0]}")
 
     def load(
-        self, device: torch.device, dtype: torch.dtype, advance: Callable[[int], object]
+        self, device: torch.device, dtype: torch.dtype, advance: Callable[[int], object] = int
     ) -> None:
         """Fill the module, which may be on the meta device. `advance` counts the numbers read."""
         state = {}

@@ -33,14 +33,20 @@ def fill_semantic(model: T2S, utterances: Sequence[Utterance], schedule: Schedul
         utterance.semantic[utterance.target] = tokens
 
 
-@torch.inference_mode()
 def fill_acoustic(
     models: Sequence[S2A], utterances: Sequence[Utterance], schedules: Sequence[Schedule]
 ) -> None:
-    """Each level is filled by the first of `models` that has it."""
     for level, schedule in enumerate(schedules):
-        model = next(model for model in models if level < model.config.levels)
-        canvases = [model.canvas(u.semantic, u.acoustic, u.target, level) for u in utterances]
-        sampled = sample(model, canvases, [u.noise for u in utterances], schedule)
-        for utterance, tokens in zip(utterances, sampled, strict=True):
-            utterance.acoustic[utterance.target, level] = tokens
+        fill_level(models, utterances, level, schedule)
+
+
+@torch.inference_mode()
+def fill_level(
+    models: Sequence[S2A], utterances: Sequence[Utterance], level: int, schedule: Schedule
+) -> None:
+    """A level is filled by the first of `models` that has it."""
+    model = next(model for model in models if level < model.config.levels)
+    canvases = [model.canvas(u.semantic, u.acoustic, u.target, level) for u in utterances]
+    sampled = sample(model, canvases, [u.noise for u in utterances], schedule)
+    for utterance, tokens in zip(utterances, sampled, strict=True):
+        utterance.acoustic[utterance.target, level] = tokens

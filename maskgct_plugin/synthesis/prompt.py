@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-import numpy as np
 from numpy.typing import NDArray
 
 from maskgct_plugin.audio.recording import Recording
@@ -12,7 +11,6 @@ from maskgct_plugin.errors import MaskGCTError
 Prompt = str | os.PathLike[str] | tuple[NDArray, int] | Recording
 
 _SHORTEST_SECONDS = 0.1
-_SILENT_PEAK = 2e-4  # -74 dBFS: a few steps of 16-bit dither
 
 
 def read_prompt(prompt: Prompt, max_seconds: float) -> Recording:
@@ -32,6 +30,6 @@ def read_prompt(prompt: Prompt, max_seconds: float) -> Recording:
             f"{name} lasts {recording.seconds:.2f} s; "
             f"it must be between {_SHORTEST_SECONDS} and {max_seconds:g} s"
         )
-    if np.ptp(recording.samples) < 2 * _SILENT_PEAK:
+    if recording.is_silent:
         raise MaskGCTError(f"{name} is silent")
     return recording

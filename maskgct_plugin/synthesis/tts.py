@@ -18,7 +18,7 @@ from maskgct_plugin.choices import (
 from maskgct_plugin.errors import MaskGCTError, quoted
 from maskgct_plugin.runtime.checkpoint import Checkpoint
 from maskgct_plugin.runtime.device import choose_device, choose_dtype
-from maskgct_plugin.runtime.networks import Codecs, Generators
+from maskgct_plugin.runtime.networks import Codecs, Generators, Parts, load_parts
 from maskgct_plugin.sampling.noise import Noise, ReferenceNoise
 from maskgct_plugin.sampling.sampler import require_finite
 from maskgct_plugin.sampling.stages import Utterance, fill_acoustic, fill_semantic
@@ -26,6 +26,7 @@ from maskgct_plugin.synthesis.length import LengthPlanner, Plan, Spoken, check_p
 from maskgct_plugin.synthesis.prompt import Prompt, read_prompt
 from maskgct_plugin.synthesis.seeds import choose_seed
 from maskgct_plugin.synthesis.speech import Speech
+from maskgct_plugin.synthesis.timer import Timer
 from maskgct_plugin.synthesis.voice import Voice, VoiceEncoder
 
 _BATCH_FRAMES = 6_000  # prompts and targets in one pass; a longer list goes in several
@@ -44,10 +45,11 @@ class Request:
 
 
 @dataclass(frozen=True)
-class _Job:
+class Prepared:
     voice: Voice
     plan: Plan
     seed: int
+    preset: str
 
     @property
     def prompt_frames(self) -> int:
@@ -56,17 +58,24 @@ class _Job:
 
 class MaskGCT:
     def __init__(
-        self, checkpoint: Checkpoint, device: str | torch.device = "auto", precision: str = "auto"
+        self,
+        checkpoint: Checkpoint,
+        device: str | torch.device = "auto",
+        precision: str = "auto",
+        parts: Parts | None = None,
     ) -> None:
+        """`parts` are the checkpoint's networks, where the caller has already loaded them."""
         self.checkpoint, self.device = checkpoint, choose_device(device)
         self._precision, self._dtype = precision, choose_dtype(precision, self.device)
-        config, is_published = checkpoint.config, checkpoint.is_published_layout
-        self._codecs = Codecs.load(config, checkpoint.fetch(), self.device, is_published)
-        self._generators: Generators | None = Generators.load(checkpoint, self.device, self._dtype)
+        config = checkpoint.config
+        parts = parts or load_parts(checkpoint, config.parts, self.device, self._dtype)
+        self._codecs = Codecs.of(parts)
+        self._generators: Generators | None = Generators.of(parts)
         self._encode_voice = VoiceEncoder(
             checkpoint.source, config.speech_encoder, self._codecs, self.device
         )
-        self._tokenizer, self._planner = checkpoint.tokenizer, LengthPlanner(config)
+        self._tokenizer = checkpoint.tokenizer
+        self.planner = LengthPlanner(config, Timer.of(parts))
 
     @classmethod
     def from_pretrained(
@@ -115,29 +124,37 @@ class MaskGCT:
         self, requests: Sequence[Request], preset: str = DEFAULT_PRESET
     ) -> list[Speech]:
         """Each result is what `synthesize` gives for that request alone."""
+        return self.speak([self.prepare(request, preset) for request in requests])
+
+    def get_ready(self, preset: str = DEFAULT_PRESET) -> None:
+        """Load now what would be loaded at first use, so that a failure comes before any item."""
+        self._generators_for(preset == REFERENCE_PRESET)
+        self._encode_voice.speech_encoder()
+
+    def prepare(self, request: Request, preset: str = DEFAULT_PRESET) -> Prepared:
+        """Read and plan one request. Whatever is wrong with it is raised here, not by `speak`."""
         if preset not in PRESETS:
             raise MaskGCTError(f"unknown preset {quoted(preset)}; choose from {', '.join(PRESETS)}")
-        as_original = preset == REFERENCE_PRESET
-        schedules = getattr(self.checkpoint.config.presets, preset)
-        jobs = [self._job(request, as_original) for request in requests]
-        generators = self._generators_for(as_original)
-
-        results: list[Speech] = []
-        for batch in _batches(jobs):
-            utterances = [self._utterance(job, as_original) for job in batch]
-            fill_semantic(generators.t2s, utterances, schedules.t2s)
-            fill_acoustic(generators.s2a, utterances, schedules.s2a)
-            results += map(self._decode, batch, utterances)
-        return results
-
-    def _job(self, request: Request, as_original: bool) -> _Job:
         voice = request.voice
         if voice.model != self.checkpoint.source:
             raise MaskGCTError(f"this voice was encoded by another model, {voice.model}")
         reading = self._tokenizer.read(request.text, request.language)
-        prompt = Spoken(voice.reading, voice.seconds)
-        plan = self._planner.plan(prompt, reading, request.duration, as_original)
-        return _Job(voice, plan, choose_seed(request.seed))
+        prompt = Spoken(voice.reading, voice.seconds, voice.semantic_tokens.cpu().numpy())
+        plan = self.planner.plan(prompt, reading, request.duration, preset == REFERENCE_PRESET)
+        return Prepared(voice, plan, choose_seed(request.seed), preset)
+
+    def speak(self, jobs: Sequence[Prepared]) -> list[Speech]:
+        results: list[Speech] = []
+        for batch in _batches(jobs):
+            as_original = batch[0].preset == REFERENCE_PRESET
+            generators = self._generators_for(as_original)
+            schedules = getattr(self.checkpoint.config.presets, batch[0].preset)
+            utterances = [self._utterance(job, as_original) for job in batch]
+            fill_semantic(generators.t2s, utterances, schedules.t2s)
+            fill_acoustic(generators.s2a, utterances, schedules.s2a)
+            results += map(self._decode, batch, utterances)
+            del generators  # the next batch may need room for another precision
+        return results
 
     def _generators_for(self, as_original: bool) -> Generators:
         """Where `auto` chose half precision, `reference` has the weights read again in fp32."""
@@ -146,10 +163,11 @@ class MaskGCT:
         dtype = torch.float32 if as_original else self._dtype
         if self._generators is None or self._generators.dtype != dtype:
             self._generators = None  # free one copy before loading the other
-            self._generators = Generators.load(self.checkpoint, self.device, dtype)
+            names = self.checkpoint.config.generator_parts
+            self._generators = Generators.of(load_parts(self.checkpoint, names, self.device, dtype))
         return self._generators
 
-    def _utterance(self, job: _Job, as_original: bool) -> Utterance:
+    def _utterance(self, job: Prepared, as_original: bool) -> Utterance:
         voice, plan, known, device = job.voice, job.plan, job.prompt_frames, self.device
         phone_frames = [
             *(time * known for time in plan.prompt_times),
@@ -165,7 +183,7 @@ class MaskGCT:
         )
 
     @torch.inference_mode()
-    def _decode(self, job: _Job, utterance: Utterance) -> Speech:
+    def _decode(self, job: Prepared, utterance: Utterance) -> Speech:
         semantic = utterance.semantic[utterance.target]
         acoustic = utterance.acoustic[utterance.target]
         wave = self._codecs.acoustic_codec.decode(acoustic, job.voice.timbre).cpu()
@@ -179,12 +197,12 @@ class MaskGCT:
         )
 
 
-def _batches(jobs: Sequence[_Job]) -> list[list[_Job]]:
-    batches: list[list[_Job]] = []
+def _batches(jobs: Sequence[Prepared]) -> list[list[Prepared]]:
+    batches: list[list[Prepared]] = []
     room = 0
     for job in jobs:
         frames = job.prompt_frames + job.plan.frames
-        if frames > room:
+        if frames > room or job.preset != batches[-1][0].preset:
             batches.append([])
             room = _BATCH_FRAMES
         batches[-1].append(job)

@@ -1,6 +1,5 @@
 """A prompt as tokens: encoded once, and never decoded."""
 
-import functools
 import hashlib
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -35,6 +34,7 @@ class VoiceEncoder:
         self, model: str, config: SpeechEncoderConfig, codecs: Codecs, device: torch.device
     ) -> None:
         self._model, self._config, self._codecs, self._device = model, config, codecs, device
+        self._loaded: SpeechEncoder | None = None
         self._recent: OrderedDict[tuple[bytes, int], tuple[Tensor, Tensor, Tensor]] = OrderedDict()
 
     def __call__(self, recording: Recording, reading: Reading) -> Voice:
@@ -44,12 +44,12 @@ class VoiceEncoder:
             self._recent.popitem(last=False)
         return Voice(reading, recording.seconds, *encoded, self._model)
 
-    @functools.cached_property
-    def _speech_encoder(self) -> SpeechEncoder:
-        return SpeechEncoder(self._config, self._device)
+    def speech_encoder(self) -> SpeechEncoder:
+        self._loaded = self._loaded or SpeechEncoder(self._config, self._device)
+        return self._loaded
 
     def _encode(self, recording: Recording) -> tuple[Tensor, Tensor, Tensor]:
-        features = self._speech_encoder(recording.at_rate(FEATURE_SAMPLE_RATE))
+        features = self.speech_encoder()(recording.at_rate(FEATURE_SAMPLE_RATE))
         wave = torch.tensor(recording.at_rate(SAMPLE_RATE), device=self._device)
         with torch.inference_mode():
             semantic = self._codecs.semantic_codec.encode(self._codecs.standardizer(features))

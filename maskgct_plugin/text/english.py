@@ -1,13 +1,14 @@
 """English words to the symbols that MaskGCT was trained on."""
 
-from maskgct_plugin.text.symbols import from_espeak
+from maskgct_plugin.text import espeak
+from maskgct_plugin.text.symbols import spell
 
 _MERGES = (("t", "ɹ"), ("d", "ɹ"), ("t", "s"), ("d", "z"), ("ɪ", "ɹ"), ("oː", "ɹ"))
 _REPLACEMENTS = {"ɐ": "ɚ", "ᵻ": "ɪ", "əl": "l", "x": "k", "ɬ": "l", "ʔ": "t", "n̩": "n"}
 
 
 def to_symbols(words: str) -> list[str]:
-    symbols = from_espeak(words, "en-us")
+    symbols = spell(words, lambda clause: espeak.pronounce(clause, "en-us"))
     for pair in _MERGES:
         symbols = _merge(symbols, pair)
     return [_REPLACEMENTS.get(symbol, symbol) for symbol in symbols]

@@ -42,7 +42,9 @@ def pronounce(text: str, voice: str) -> list[list[str]]:
     with _lock:
         library = _library()
         if library.espeak_SetVoiceByName(voice.encode()) != 0:
-            raise MaskGCTError(f"espeak-ng has no voice {voice}; reinstall its data files")
+            raise MaskGCTError(
+                f"espeak-ng has no language {voice}; `espeak-ng --voices` lists them"
+            )
         while cursor:
             clause = library.espeak_TextToPhonemes(
                 ctypes.byref(cursor), _UTF8, _IPA_PARTED_BY_UNDERSCORES

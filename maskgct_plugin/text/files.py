@@ -1,24 +1,28 @@
 """Text files, as editors save them."""
 
+import re
 from pathlib import Path
 
 import charset_normalizer
 
 from maskgct_plugin.errors import MaskGCTError
 
-_MAX_BYTES = 1 << 20
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, max_megabytes: int = 1) -> str:
     try:
         with path.open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
+            content = file.read((max_megabytes << 20) + 1)
     except OSError as error:
         raise MaskGCTError(f"cannot read the text file {path}: {error.strerror}") from error
-    if len(content) > _MAX_BYTES:
-        raise MaskGCTError(f"the text file {path} is over the limit of {_MAX_BYTES >> 20} MB")
+    if len(content) > max_megabytes << 20:
+        raise MaskGCTError(f"the text file {path} is over the limit of {max_megabytes} MB")
     text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
     if text is None:
         raise MaskGCTError(f"{path} is not plain text in UTF-8, UTF-16 or Windows-1252")
     return str(text)
+
+
+def read_lines(path: Path, max_megabytes: int) -> list[str]:
+    return re.split(r"\r*\n|\r", read_text(path, max_megabytes))

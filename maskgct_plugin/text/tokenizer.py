@@ -1,84 +1,75 @@
 """Text to the ids of one model's token list."""
 
-import unicodedata
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from maskgct_plugin.choices import DEFAULT_LANGUAGE
-from maskgct_plugin.errors import MaskGCTError, MaskGCTWarning, quoted
-from maskgct_plugin.text import english, english_words
-from maskgct_plugin.text.symbols import is_phone
+from pydantic import Field
 
-LANGUAGES = ("en",)
-MAX_CHARACTERS = 10_000  # over ten minutes of speech; one utterance holds some 450
+from maskgct_plugin.choices import DEFAULT_LANGUAGE
+from maskgct_plugin.errors import MaskGCTError, quoted, warn
+from maskgct_plugin.settings import Settings
+from maskgct_plugin.text.bpe import Bpe
+from maskgct_plugin.text.languages import ENGLISH, FrontEnd, read_aloud
+from maskgct_plugin.text.symbols import FULL_STOP, MARKS, is_phone, is_tag
+
+
+class Vocabulary(Settings):
+    """How a model reads text, as its checkpoint stores it."""
+
+    tokens: tuple[str, ...]
+    # A stand-in for each symbol that the model never met in training.
+    aliases: dict[str, str] = Field(default_factory=dict)
+    languages: dict[str, FrontEnd] = ENGLISH
+    bpe_model: str | None = None  # None where the tokens are phones
 
 
 @dataclass(frozen=True)
 class Reading:
     text: str  # as it will be read
-    phones: tuple[str, ...]  # with word gaps and marks
+    phones: tuple[str, ...]  # or BPE pieces; with word gaps, marks and tags
     ids: tuple[int, ...]
+    phone_count: int  # of what is said, however it is spelt
 
     @property
-    def phone_count(self) -> int:
-        return sum(map(is_phone, self.phones))
-
-
-def read_aloud(text: str, language: str, role: str = "text") -> tuple[str, list[str]]:
-    """The words of `text` and their symbols, for no model in particular."""
-    if language.lower() not in LANGUAGES:
-        raise MaskGCTError(
-            f"language {quoted(language)} is not supported; languages: {', '.join(LANGUAGES)}"
-        )
-    if not text.strip():
-        raise MaskGCTError(f"the {role} is empty")
-    if len(text) > MAX_CHARACTERS:
-        raise MaskGCTError(
-            f"the {role} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}"
-        )
-    words, unread = english_words.normalize(text)
-    foreign = "".join(c for c in words if c.isalpha() and "LATIN" not in unicodedata.name(c, ""))
-    symbols = [] if foreign else english.to_symbols(words)
-    if not any(map(is_phone, symbols)):
-        fault = f"letters that are not English, {quoted(foreign)}" if foreign else "no word to say"
-        raise MaskGCTError(
-            f"the {role} {quoted(text)} has {fault}; languages: {', '.join(LANGUAGES)}"
-        )
-    if unread:
-        message = f"{quoted(unread)} in the {role} has no reading and is left out"
-        warnings.warn(message, MaskGCTWarning, stacklevel=2)
-    return words, symbols
+    def size(self) -> int:
+        """Phones, gaps and marks: what the length of speech is roughly proportional to."""
+        return self.phone_count + sum(not is_phone(s) and not is_tag(s) for s in self.phones)
 
 
 class Tokenizer:
-    def __init__(self, tokens: Sequence[str], aliases: Mapping[str, str]) -> None:
-        """`aliases` names a stand-in for each symbol that the model never met in training."""
-        self.ids = {token: index for index, token in enumerate(tokens)}
-        self._aliases = aliases
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.ids = {token: index for index, token in enumerate(vocabulary.tokens)}
+        self._bpe = None if vocabulary.bpe_model is None else Bpe(vocabulary.bpe_model)
 
     def read(self, text: str, language: str = DEFAULT_LANGUAGE, role: str = "text") -> Reading:
-        words, symbols = read_aloud(text, language, role)
+        return self.encode(*read_aloud(text, language, self.vocabulary.languages, role), role)
+
+    def encode(self, words: str, phones: Sequence[str], role: str = "text") -> Reading:
+        """From what `read_aloud` gives."""
         known: list[str] = []
         lost = ""
-        for symbol in symbols:
-            pieces, rest = self._split(symbol)
+        for symbol in self._bpe.to_symbols(words) if self._bpe else phones:
+            if is_tag(symbol) and symbol not in self.ids:
+                tags = ", ".join(filter(is_tag, self.ids)) or "none"
+                raise MaskGCTError(f"the {role} has the tag {symbol}; this model's tags: {tags}")
+            pieces, rest = self.split(symbol)
             known += pieces
             lost += rest
         if not any(map(is_phone, known)):
-            raise MaskGCTError(f"this model has none of the phones of the {role} {quoted(text)}")
+            raise MaskGCTError(f"this model has none of the phones of the {role} {quoted(words)}")
         if lost:
-            message = f"this model has no phone for {quoted(lost)} in the {role}; it is left out"
-            warnings.warn(message, MaskGCTWarning, stacklevel=2)
-        return Reading(words, tuple(known), tuple(self.ids[symbol] for symbol in known))
+            warn(f"this model has no phone for {quoted(lost)} in the {role}; it is left out")
+        count = sum(map(is_phone, phones if self._bpe else known))
+        return Reading(words, tuple(known), tuple(self.ids[symbol] for symbol in known), count)
 
-    def _split(self, symbol: str) -> tuple[list[str], str]:
+    def split(self, symbol: str) -> tuple[list[str], str]:
         """The longest pieces of `symbol` that have ids, and what is left over."""
         pieces, rest = [], ""
         while symbol:
             for size in range(len(symbol), 0, -1):
                 head = symbol[:size]
-                piece = head if head in self.ids else self._aliases.get(head)
+                piece = head if head in self.ids else self.vocabulary.aliases.get(head)
                 if piece in self.ids:
                     pieces.append(piece)
                     break
@@ -86,3 +77,8 @@ class Tokenizer:
                 rest += head
             symbol = symbol[size:]
         return pieces, rest
+
+    def closed(self, reading: Reading) -> tuple[int, ...]:
+        """The ids, ending in a mark as every training utterance does."""
+        is_open = reading.phones[-1] not in MARKS and FULL_STOP in self.ids
+        return (*reading.ids, self.ids[FULL_STOP]) if is_open else reading.ids

@@ -1,154 +1,143 @@
 #!/usr/bin/env bash
-# The stages that every recipe shares. A recipe's run.sh calls this from its own folder.
+# The stages that every recipe shares. A recipe's run.sh sets its own defaults, defines
+# prepare_data and about, and then sources this. All output goes under the working folder.
 set -euo pipefail
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../.." && pwd)
+recipe=$(cd "$(dirname "$0")" && pwd)
+. "$recipe/path.sh"
+. "$recipe/cmd.sh"
+. "$root/egs/TEMPLATE/tts1/options.sh"
 
-stage=1
-stop_stage=8
-nj=2
-ngpu=0
-corpus=
-dev_speakers=
-formant_shifts=1
-codecs_config=
-t2s_config=
-s2a_config=
-inference_config=
-t2s_args=
-s2a_args=
-inference_model=latest.pth
-export_dtype=float32
-datadir=data
-dumpdir=dump
-expdir=exp
-
-usage() {
-    cat <<END
-Usage: ./run.sh --corpus DIR [--option value ...]
-
-Stages (a stopped run goes on from --stage N; stages 2, 6 and 7 resume where they were):
-  1  Prepare the data directories train and dev
-  2  Dump speech features and source-filter tracks
-  3  Fit the semantic and acoustic codecs
-  4  Dump tokens
-  5  Time the phones; write the token list
-  6  Train T2S
-  7  Train S2A
-  8  Export a checkpoint to $expdir/export
-
-Options, with their values now:
-  --stage $stage  --stop_stage $stop_stage
-  --corpus '$corpus'    the folder of speakers, such as LibriSpeech/train-clean-5
-  --dev_speakers '$dev_speakers'    held out of training
-  --formant_shifts '$formant_shifts'    S2A trains on a copy of each voice at each shift
-  --nj $nj    parallel jobs in stage 2
-  --ngpu $ngpu    for stages 6 and 7
-  --codecs_config $codecs_config
-  --t2s_config $t2s_config
-  --s2a_config $s2a_config
-  --inference_config $inference_config
-  --t2s_args '$t2s_args'  --s2a_args '$s2a_args'    more options for ESPnet's trainer
-  --inference_model $inference_model  --export_dtype $export_dtype
-  --datadir $datadir  --dumpdir $dumpdir  --expdir $expdir
-END
+python=(python -m)
+bin() { "${python[@]}" "maskgct_plugin.espnet.bin.$1" "${@:2}"; }
+# job LAUNCHER [OPTION ...] [JOB=1:N] LOG -- COMMAND [ARGUMENT ...]: a command of ours, by cmd.sh
+job() {
+    local launcher=("$1")
+    shift
+    while [ "$1" != -- ]; do launcher+=("$1") && shift; done
+    "${launcher[@]}" "${python[@]}" "maskgct_plugin.espnet.bin.$2" "${@:3}"
 }
+has() { [[ " $1 " == *" $2 "* ]]; }
 
-fail() { echo "error: $*" >&2; exit 1; }
-
-options=" stage stop_stage nj ngpu corpus dev_speakers formant_shifts codecs_config t2s_config
- s2a_config inference_config t2s_args s2a_args inference_model export_dtype datadir dumpdir expdir "
-while [ $# -gt 0 ]; do
-    case $1 in -h | --help) usage; exit 0 ;; esac
-    name=${1#--}
-    name=${name//-/_}
-    [[ $1 == --* && $options =~ [[:space:]]"$name"[[:space:]] ]] || fail "unknown option $1; see --help"
-    [ $# -gt 1 ] || fail "$1 needs a value"
-    printf -v "$name" %s "$2"
-    shift 2
-done
-for name in stage stop_stage nj ngpu; do
-    [[ ${!name} =~ ^[0-9]+$ ]] || fail "--$name must be a whole number, not '${!name}'"
-done
-[ "$nj" -gt 0 ] || fail "--nj must be at least 1"
-read -ra shifts <<<"$formant_shifts"
-
-if [ -x "$root/.venv/bin/python" ]; then PATH=$root/.venv/bin:$PATH; fi
-bin() { python -m "maskgct_plugin.espnet.bin.$1" "${@:2}"; }
-folders=(--data "$datadir" --dump "$dumpdir")
-
+# begins STAGE TITLE MARKER [INPUT ...]: false if the stage is not wanted, or was finished with
+# these inputs. An input that is a file, such as a config or an earlier marker, counts by content.
 begins() {
-    [ "$stage" -le "$1" ] && [ "$1" -le "$stop_stage" ] && echo "$(date '+%F %T') Stage $1: $2"
+    [ "$stage" -le "$1" ] && [ "$1" -le "$stop_stage" ] || return 1
+    marker=$3
+    key=$(for input in "${@:4}"; do
+        if [ -f "$input" ]; then cat "$input"; else echo "$input"; fi
+    done | cksum)
+    if [ -f "$marker" ] && [ "$(head -n 1 "$marker")" = "$key" ]; then
+        echo "Stage $1: $2: already finished"
+        return 1
+    fi
+    rm -f "$marker"
+    mkdir -p "$(dirname "$marker")"
+    echo "$(date '+%F %T') Stage $1: $2"
 }
+finished() { printf '%s\n%s\n' "$key" "$(date) $$" >"$marker"; }
 
-# train MODEL CONFIG EXTRA_ARGS STREAM,TYPE ... [OPTION ...]
+# train STAGE PART FOLDER TABLES CONFIG MORE_ARGS [OPTION ...]
 train() {
-    local model=$1 config=$2 out=$expdir/$1 extra args=() item
-    read -ra extra <<<"$3"
-    for item in "${@:4}"; do
-        if [[ $item == --* ]]; then
-            args+=("$item")
-        else
-            args+=(--train_data_path_and_name_and_type "$dumpdir/train/$model/${item%,*},$item")
-            args+=(--valid_data_path_and_name_and_type "$dumpdir/dev/$model/${item%,*},$item")
-        fi
-    done
-    mkdir -p "$out"
+    local number=$1 part=$2 out=$3 tables=$4 config=$5 more options=("${@:7}")
+    read -ra more <<<"$train_args $6"
+    options+=(--inference_model "$inference_model" ${more[@]+"${more[@]}"})
+    begins "$number" "train $part" "$out/.done" "$config" "$tables/tables.json" "${options[@]}" ||
+        return 0
+    [ -f "$config" ] || fail "$config does not exist"
+    if [ "$ngpu" -gt 1 ] || [ "$num_nodes" -gt 1 ]; then
+        options+=(--multiprocessing_distributed true)
+    fi
+    if [ "$num_nodes" -gt 1 ]; then
+        rm -f "$out/.meeting"
+        options+=(--dist_launcher slurm --dist_init_method "file://$(cd "$out" && pwd)/.meeting")
+    fi
     echo "The log is $out/train.log"
-    bin "${model}_train" --config "$config" --output_dir "$out" --resume true --ngpu "$ngpu" \
-        --codebooks "$expdir/codecs" "${args[@]}" \
-        --train_shape_file "$dumpdir/train/$model/shape" \
-        --valid_shape_file "$dumpdir/dev/$model/shape" \
-        ${extra[@]+"${extra[@]}"} >>"$out/train.log" 2>&1 ||
-        fail "training stopped: $(tail -n 1 "$out/train.log")"
+    job cuda_cmd --gpu "$ngpu" --num_nodes "$num_nodes" "$out/train.log" -- train "$part" \
+        --tables "$tables" --config "$config" --output_dir "$out" --codecs "$dumpdir/codecs" \
+        --resume true --ngpu "$ngpu" "${options[@]}"
+    finished
 }
 
-if begins 1 "prepare the data"; then
-    [ -n "$corpus" ] || fail "give --corpus, the folder train-clean-5 from https://www.openslr.org/31"
-    read -ra speakers <<<"$dev_speakers"
-    bin prepare_librispeech "$corpus" "$datadir" --dev_speakers "${speakers[@]}"
+# Settle what is trained, and with which configs.
+exp=$expdir/$tag text=$expdir/$tag/text model=$expdir/$tag/export done=$dumpdir/done
+from=() action=train possible="s2a_0 s2a_1 t2s duration" asked=$parts
+if [ "$skip_train" = true ]; then
+    [ -n "$pretrained" ] || fail "--skip_train true needs --pretrained"
+    model=$pretrained
+elif [ -n "$pretrained" ]; then
+    description=$(bin describe "$pretrained")
+    from=(--pretrained "$pretrained") action=finetune possible=${description#* }
+    conf=${conf:-${description%% *}}
+fi
+conf=${conf:-$new_conf}
+[ -d "$conf" ] || conf=$root/conf/$conf
+[ -d "$conf" ] || fail "--conf must be nano, base, large or a folder"
+config_of() {
+    if [ "$1" = t2s ] && [ -n "$train_config" ]; then echo "$train_config"; return; fi
+    echo "$conf/${action}_$1.yaml"
+}
+parts=
+for part in s2a_0 s2a_1 t2s duration; do
+    if has "$possible" $part && [ -f "$(config_of $part)" ]; then parts+=" $part"; fi
+done
+for part in $asked; do has "$parts" "$part" || fail "--parts may name only$parts, not $part"; done
+[ -z "$train_config" ] || [ -f "$train_config" ] || fail "$train_config does not exist"
+parts=${asked:-$parts}
+codecs_config=${codecs_config:-$conf/codecs.yaml}
+[ -n "$pretrained" ] || inference_config=${inference_config:-$conf/decode.yaml}
+read -ra shifts <<<"$formant_shifts"
+dump=(--dump "$dumpdir") one_gpu=$((ngpu > 0)) device=cpu
+[ "$ngpu" -eq 0 ] || device=cuda
+# Convolutions keep a plan for each length they meet: gigabytes, unless that is bounded.
+export ONEDNN_PRIMITIVE_CACHE_CAPACITY=${ONEDNN_PRIMITIVE_CACHE_CAPACITY:-256} LRU_CACHE_CAPACITY=1
+
+if [ -f "$datadir/.done" ] && [ "$stage" -le 1 ] && [ -e "$corpus" ] &&
+    [ -n "$(find -H "$corpus" -newer "$datadir/.done" | head -n 1)" ]; then
+    rm "$datadir/.done"
+fi
+if begins 1 "prepare the data" "$datadir/.done" "$(own_options)" "$corpus" "$skip_train"; then
+    prepare_data
+    finished
 fi
 
-if begins 2 "dump features"; then
-    pids=()
-    for job in $(seq "$nj"); do
-        # Convolutions keep a plan for each length they meet: gigabytes, unless it is bounded.
-        OMP_NUM_THREADS=1 ONEDNN_PRIMITIVE_CACHE_CAPACITY=8 LRU_CACHE_CAPACITY=1 \
-            bin dump_features --config "$codecs_config" "${folders[@]}" --job "$job" --nj "$nj" &
-        pids+=($!)
-    done
-    failed=0
-    for pid in "${pids[@]}"; do wait "$pid" || failed=$((failed + 1)); done
-    [ "$failed" -eq 0 ] || fail "$failed of $nj jobs failed"
+if [ "$skip_train" = false ]; then
+    . "$root/egs/TEMPLATE/tts1/training.sh"
 fi
 
-if begins 3 "fit the codecs"; then
-    bin fit_codecs --config "$codecs_config" "${folders[@]}" --out "$expdir/codecs" \
-        --formant_shifts "${shifts[@]}"
-fi
+for name in $test_sets; do
+    out=$exp/decode_${preset}_seed$seed/$name
+    inputs=("$datadir/$name/meta.lst" "$model" "$exp/export.done")
+    begins 13 "decode $name" "$out/.done" "${inputs[@]}" || continue
+    [ -f "$datadir/$name/meta.lst" ] || fail "$datadir/$name/meta.lst does not exist"
+    if [ ! -s "$datadir/$name/meta.lst" ]; then
+        echo "$datadir/$name/meta.lst is empty: no clip has a prompt that fits beside it"
+        continue
+    fi
+    # Only this model's outputs for this list may be kept from a run that was stopped.
+    [ "$(cat "$out/.begun" 2>/dev/null)" = "$key" ] || rm -rf "$out/wav"
+    echo "$key" >"$out/.begun"
+    [ "$skip_train" = false ] || maskgct download --model "$model" >/dev/null
+    # The status 3 says that some items failed, which must not end the job.
+    decode_cmd --gpu $one_gpu "JOB=1:$inference_nj" "$out/log/decode.JOB.log" \
+        sh -c '"$@" || [ $? -eq 3 ]' sh maskgct batch "$datadir/$name/meta.lst" \
+        --out-dir "$out/wav" --model "$model" --preset "$preset" --seed "$seed" --device $device \
+        --language "$(cat "$datadir/$name/language" 2>/dev/null || echo en)" \
+        --job "JOB/$inference_nj" --skip-existing
+    cut -d '|' -f 1 "$datadir/$name/meta.lst" | while read -r id; do
+        [ -f "$out/wav/$id.wav" ] || echo "$id"
+    done >"$out/failed.txt"
+    failed=$(grep -c '' "$out/failed.txt" || true) total=$(grep -c '' "$datadir/$name/meta.lst")
+    [ "$failed" -lt "$total" ] || fail "$(grep -hm 1 ': failed: ' "$out/log/decode.1.log" | cut -d ' ' -f 3-)"
+    echo "$((total - failed)) of $total items are in $out/wav"
+    if [ "$failed" -eq 0 ]; then finished; else echo "See $out/failed.txt and $out/log"; fi
+done
 
-if begins 4 "dump tokens"; then
-    bin dump_tokens --config "$codecs_config" "${folders[@]}" --codecs "$expdir/codecs" \
-        --formant_shifts "${shifts[@]}"
-fi
-
-if begins 5 "time the phones"; then
-    bin align_phones "${folders[@]}" --out "$expdir/text"
-fi
-
-if begins 6 "train T2S"; then
-    train t2s "$t2s_config" "$t2s_args" phones,text_int phone_frames,text_float semantic,npy \
-        --token_list="$expdir/text/tokens.txt"
-fi
-
-if begins 7 "train S2A"; then
-    train s2a "$s2a_config" "$s2a_args" semantic,npy acoustic,npy
-fi
-
-if begins 8 "export"; then
-    bin export --codecs_config "$codecs_config" --inference_config "$inference_config" \
-        --codecs "$expdir/codecs" --timing "$expdir/text/timing.json" \
-        --t2s "$expdir/t2s/$inference_model" --s2a "$expdir/s2a/$inference_model" \
-        --dtype "$export_dtype" --out "$expdir/export"
-    echo "Speak with it: maskgct synthesize --model $(cd "$expdir/export" && pwd) ..."
+if [ "$skip_train" = false ] && begins 14 "pack for Text2Speech" "$exp/espnet/.done" "$exp/export.done"; then
+    bin export_espnet "$model" "$exp/espnet"
+    python -m espnet2.bin.pack tts --train_config "$exp/espnet/config.yaml" \
+        --model_file "$exp/espnet/model.pth" --option "$(cd "$exp/espnet" && pwd)/bytes.model" \
+        --outpath "$exp/$tag.zip" >/dev/null
+    echo "Wrote $exp/$tag.zip"
+    finished
 fi

@@ -1,16 +1,18 @@
 #!/usr/bin/env bash
-# Trains nano on Mini LibriSpeech. Run it from this folder; --help lists the stages.
-set -euo pipefail
+. "$(dirname "$0")/db.sh"
 
-recipe=$(dirname "$0")
-conf=$recipe/../../../conf/nano
+about="Trains nano on Mini LibriSpeech's train-clean-5 (5.3 hours)."
+new_conf=nano
+defaults=(
+    corpus="$MINI_LIBRISPEECH" tag=nano test_sets=dev shard_size=100
+    formant_shifts="1 0.93 1.07" nbpe=100 export_dtype=float16
+)
+recipe_options='dev_speakers|32 1737 1867 7312|held out of training'
 
-exec "$recipe/../../TEMPLATE/tts1/tts.sh" \
-    --dev_speakers "32 1737 1867 7312" \
-    --formant_shifts "1 0.93 1.07" \
-    --codecs_config "$conf/codecs.yaml" \
-    --t2s_config "$conf/train_t2s.yaml" \
-    --s2a_config "$conf/train_s2a.yaml" \
-    --inference_config "$conf/decode.yaml" \
-    --export_dtype float16 \
-    "$@"
+prepare_data() {
+    read -ra speakers <<<"$dev_speakers"
+    bin prepare_librispeech "$corpus" "$datadir" --parts train-clean-5 \
+        --dev_speakers "${speakers[@]}"
+}
+
+. "$(dirname "$0")/../../TEMPLATE/tts1/tts.sh"

@@ -1,45 +1,31 @@
-"""Dump what the codecs quantize, for one job's share of a data directory. Resumable."""
+"""Dump what the codecs train on, for one job's share of the first shards."""
 
-import argparse
-from pathlib import Path
+import functools
 
-import torch
-from tqdm import tqdm
+from maskgct_plugin.espnet.bin import dump_parser, run, shards_of_job
+from maskgct_plugin.espnet.data.dump import Shard, Writer, run_step
+from maskgct_plugin.espnet.data.features import STEP, Extractor
+from maskgct_plugin.espnet.parts import CodecsFolder
+from maskgct_plugin.runtime.device import choose_device
 
-from maskgct_plugin.audio.recording import Recording
-from maskgct_plugin.audio.units import FEATURE_SAMPLE_RATE, SAMPLE_RATE
-from maskgct_plugin.espnet.bin import run
-from maskgct_plugin.espnet.dump import Dump, read_codecs_config
-from maskgct_plugin.espnet.tables import read_table
-from maskgct_plugin.models.source_filter.analysis import analyse
-from maskgct_plugin.runtime.device import bf16_where_fast
-from maskgct_plugin.runtime.speech_encoder import SpeechEncoder
 
-MAX_UTTERANCE_SECONDS = 60
+def _dump(extract: Extractor, shard: Shard, writer: Writer) -> None:
+    extract.load()
+    for clip in shard.clips():
+        with writer.skipping_faults(clip.id):
+            arrays = extract(clip.recording())
+            writer.add(clip.id, len(arrays["features"]), arrays)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--config", type=Path, required=True)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--dump", type=Path, required=True)
-    parser.add_argument("--job", type=int, default=1)
-    parser.add_argument("--nj", type=int, default=1)
+    parser = dump_parser(__doc__, sharded=True)
+    parser.add_argument("--codec_shards", type=int)
+    parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
 
-    encoder = SpeechEncoder(read_codecs_config(args.config).speech_encoder, torch.device("cpu"))
-    for name in ("dev", "train"):
-        dump = Dump(args.dump / name)
-        share = list(read_table(args.data / name / "wav.scp").items())[args.job - 1 :: args.nj]
-        for utterance, audio in tqdm(share, name, mininterval=30):
-            if dump.path("tracks", utterance).exists():
-                continue
-            recording = Recording.read(Path(audio), MAX_UTTERANCE_SECONDS)
-            if not dump.path("speech_features", utterance).exists():
-                with bf16_where_fast(torch.device("cpu")):
-                    features = encoder(recording.at_rate(FEATURE_SAMPLE_RATE))
-                dump.save("speech_features", utterance, features.half().numpy())
-            dump.save_tracks(utterance, analyse(torch.from_numpy(recording.at_rate(SAMPLE_RATE))))
+    extract = Extractor(CodecsFolder.of(args.dump).config, choose_device(args.device))
+    for _, shard in shards_of_job(args.dump, args.job, args.codec_shards):
+        run_step(shard, STEP, extract.stamp(shard), functools.partial(_dump, extract, shard))
 
 
 if __name__ == "__main__":

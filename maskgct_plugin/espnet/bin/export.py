@@ -1,76 +1,108 @@
-"""Gather the trained parts into a checkpoint folder that `from_pretrained` reads."""
+"""Gather the trained parts, and a pretrained model's others, into one checkpoint folder."""
 
-import argparse
-import json
+import shutil
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import torch
-from torch import nn
 
-from maskgct_plugin.errors import MaskGCTError
-from maskgct_plugin.espnet.bin import run
-from maskgct_plugin.espnet.dump import read_codecs_config, read_yaml
+from maskgct_plugin.errors import MaskGCTError, first_line
+from maskgct_plugin.espnet.bin import dump_parser, run
+from maskgct_plugin.espnet.data.dump import fingerprint, read_json
+from maskgct_plugin.espnet.data.transcripts import VOCABULARY_FILE
+from maskgct_plugin.espnet.parts import TRAINED_FILE, CodecsFolder, fill, pretrained_part, read_yaml
 from maskgct_plugin.files import write_text
-from maskgct_plugin.models.s2a import S2A
-from maskgct_plugin.models.t2s import T2S
-from maskgct_plugin.runtime.checkpoint import CONFIG_FILE
-from maskgct_plugin.runtime.config import FORMAT_VERSION, CheckpointConfig
-from maskgct_plugin.runtime.networks import Codecs
+from maskgct_plugin.runtime.checkpoint import CONFIG_FILE, Checkpoint
+from maskgct_plugin.runtime.config import CODEC_PARTS, FORMAT_VERSION, CheckpointConfig
+from maskgct_plugin.runtime.networks import build_part
 from maskgct_plugin.runtime.origin import native_file
 from maskgct_plugin.runtime.weights import save_weights
 
 
-def _trained(network: nn.Module, path: Path) -> nn.Module:
-    if not path.is_file():
-        raise MaskGCTError(f"{path} does not exist; has that model been trained?")
-    state = torch.load(path, map_location="cpu", weights_only=True)
-    network.load_state_dict({key.removeprefix("network."): value for key, value in state.items()})
-    return network
+def _trained_config(folder: Path, expected: dict[str, str]) -> dict[str, Any]:
+    trained = read_json(folder / TRAINED_FILE)
+    for name, value in expected.items():
+        if trained.get(name, value) != value:
+            raise MaskGCTError(f"{folder} was trained with other {name} than there is now")
+    return trained["config"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--codecs_config", type=Path, required=True)
-    parser.add_argument("--inference_config", type=Path, required=True)
-    parser.add_argument("--codecs", type=Path, required=True)
-    parser.add_argument("--timing", type=Path, required=True)
-    parser.add_argument("--t2s", type=Path, required=True, help="a .pth beside its config.yaml")
-    parser.add_argument("--s2a", type=Path, required=True, help="likewise")
+    parser = dump_parser(__doc__)
+    parser.add_argument(
+        "--exp", type=Path, required=True, help="holds text/ and each part's folder"
+    )
+    parser.add_argument("--parts", nargs="+", required=True, help="those trained there")
+    parser.add_argument("--pretrained")
+    parser.add_argument("--inference_config", type=Path, help="default: the pretrained model's")
     parser.add_argument("--dtype", choices=("float32", "float16"), default="float32")
     parser.add_argument("--out", type=Path, required=True)
     args = parser.parse_args()
 
-    codecs_config = read_codecs_config(args.codecs_config)
-    t2s, s2a = (read_yaml(path.with_name("config.yaml")) for path in (args.t2s, args.s2a))
-    config = CheckpointConfig.parse(
-        {
-            "format_version": FORMAT_VERSION,
-            **codecs_config.model_dump(),
-            **read_yaml(args.inference_config),
-            "t2s": t2s["network_conf"],
-            "s2a": [s2a["network_conf"]],
-            "tokens": t2s["token_list"],
-            "timing": json.loads(args.timing.read_bytes()),
-        },
-        f"the model, with {args.inference_config},",
-    )
-    codecs = vars(Codecs.load(codecs_config, args.codecs, torch.device("cpu")))
-    generators = {
-        "t2s": _trained(T2S(config.t2s), args.t2s),
-        "s2a_0": _trained(S2A(config.s2a[0]), args.s2a),
-    }
+    codecs, text = CodecsFolder.of(args.dump), args.exp / "text"
+    if codecs.pretrained != args.pretrained:
+        raise MaskGCTError(f"the codecs in {codecs.folder} are not those of this --pretrained")
+    pretrained = Checkpoint.open(args.pretrained) if args.pretrained else None
+    if pretrained and Path(pretrained.source).resolve() == args.out.resolve():
+        raise MaskGCTError(f"the export would overwrite {args.pretrained}: choose another --tag")
+    values = pretrained.config.model_dump() if pretrained else {"format_version": FORMAT_VERSION}
+    values |= codecs.config.model_dump()
+    if args.inference_config:
+        values |= read_yaml(args.inference_config) or {}
 
-    # Nothing in an older export is replaced until every new file is whole.
-    args.out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=args.out) as name:
-        scratch = Path(name)
-        for part, module in {**codecs, **generators}.items():
-            dtype = getattr(torch, args.dtype) if part in generators else torch.float32
-            save_weights(module, scratch / native_file(part), dtype)
-        write_text(scratch / CONFIG_FILE, config.model_dump_json(indent=1) + "\n")
-        for file in list(scratch.iterdir()):
-            file.replace(args.out / file.name)
+    expected = {"codecs": codecs.stamp(), "vocabulary": fingerprint(text / VOCABULARY_FILE)}
+    s2a = dict(enumerate(values.get("s2a", ())))
+    for part in args.parts:
+        config = _trained_config(args.exp / part, expected)
+        if part.startswith("s2a_"):
+            s2a[int(part.removeprefix("s2a_"))] = config
+        else:
+            values[part] = config
+    values["s2a"] = [s2a[index] for index in sorted(s2a)]
+    if "t2s" in args.parts or not pretrained:  # else no network has learned the new tokens
+        values["vocabulary"] = read_json(text / VOCABULARY_FILE)
+    checkpoint = CheckpointConfig.parse(values, "the model to export")
+
+    folders = {part: args.exp / part for part in args.parts}
+    folders |= dict.fromkeys(CODEC_PARTS, codecs.folder)
+    if "duration" in args.parts:
+        folders["aligner"] = text
+    _write(checkpoint, folders, pretrained, getattr(torch, args.dtype), args.out)
+
+
+def _write(
+    config: CheckpointConfig,
+    folders: dict[str, Path],
+    pretrained: Checkpoint | None,
+    dtype: torch.dtype,
+    out: Path,
+) -> None:
+    """Nothing in an older export is replaced until every new file is whole."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out) as name:
+            scratch = Path(name)
+            for part in config.parts:
+                with torch.device("meta"):
+                    module = build_part(config, part)
+                if part in folders:
+                    fill(module, folders[part], part)
+                elif pretrained:
+                    module.load_state_dict(
+                        pretrained_part(pretrained, part).state_dict(), assign=True
+                    )
+                else:
+                    raise MaskGCTError(f"the model to export needs {part}, which was not trained")
+                is_network = part not in (*CODEC_PARTS, "aligner")
+                save_weights(
+                    module, scratch / native_file(part), dtype if is_network else torch.float32
+                )
+            write_text(scratch / CONFIG_FILE, config.model_dump_json(indent=1) + "\n")
+            for file in list(scratch.iterdir()):
+                shutil.move(file, out / file.name)
+    except OSError as error:
+        raise MaskGCTError(f"cannot write {out}: {first_line(error)}") from error
 
 
 if __name__ == "__main__":

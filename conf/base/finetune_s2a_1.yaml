@@ -1,0 +1,1 @@
+../large/finetune_s2a_1.yaml

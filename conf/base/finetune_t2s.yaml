@@ -1,0 +1,1 @@
+../large/finetune_t2s.yaml

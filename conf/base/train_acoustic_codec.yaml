@@ -1,0 +1,1 @@
+../large/train_acoustic_codec.yaml

@@ -1,0 +1,1 @@
+../large/train_duration.yaml

@@ -1,0 +1,1 @@
+../large/train_s2a_0.yaml

@@ -1,0 +1,1 @@
+../large/train_semantic_codec.yaml

@@ -1,0 +1,14 @@
+network_conf:
+  transformer: {width: 768, layers: 12, heads: 12}
+
+optim: adamw
+optim_conf: {lr: 1.0e-4}
+scheduler: warmuplr
+scheduler_conf: {warmup_steps: 32000}
+grad_clip: 1.0
+
+max_epoch: 20
+num_iters_per_epoch: 10000
+batch_type: length
+batch_bins: 80000  # frames, over all GPUs
+num_workers: 2

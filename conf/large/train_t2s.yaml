@@ -1,0 +1,14 @@
+network_conf:
+  transformer: {width: 1536, layers: 16, heads: 16}
+
+optim: adamw
+optim_conf: {lr: 1.0e-4}
+scheduler: warmuplr
+scheduler_conf: {warmup_steps: 32000}
+grad_clip: 1.0
+
+max_epoch: 70
+num_iters_per_epoch: 10000
+batch_type: length
+batch_bins: 80000  # frames, over all GPUs
+num_workers: 2

@@ -1,0 +1,13 @@
+model_conf: {crop_frames: 200, level_weights: [3, 6, 4, 3, 2, 2]}
+
+optim: adamw
+optim_conf: {lr: 1.0e-3, weight_decay: 0.0}
+scheduler: warmuplr
+scheduler_conf: {warmup_steps: 50}
+grad_clip: 1.0
+
+max_epoch: 20
+num_iters_per_epoch: 100
+batch_type: unsorted
+batch_size: 10
+num_workers: 0

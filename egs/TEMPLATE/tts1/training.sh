@@ -1,0 +1,97 @@
+# Stages 2 to 12, from data directories to a checkpoint. Sourced by tts.sh.
+
+sets=(--train "$datadir/$train_set" --dev "$datadir/$valid_set" --shard_size "$shard_size")
+if begins 2 "divide into shards" "$done/shards" "${sets[@]}" "$datadir/.done" \
+    "$datadir"/{"$train_set","$valid_set"}/{wav.scp,text,utt2spk,utt2lang,phones,tars}; then
+    bin make_shards "${dump[@]}" "${sets[@]}"
+    finished
+fi
+
+if [ -n "$pretrained" ]; then
+    if begins 3 "take the codecs of $pretrained" "$done/codecs" "$pretrained" \
+        "$pretrained"/{checkpoint.json,acoustic_codec.safetensors}; then
+        bin choose_codecs "${dump[@]}" "${from[@]}"
+        finished
+    fi
+    codec_markers=("$done/codecs")
+else
+    some=(--codec_shards "$codec_shards")
+    if begins 3 "dump features" "$done/codecs" "$done/shards" "$codecs_config" "${some[@]}"; then
+        bin choose_codecs "${dump[@]}" --config "$codecs_config"
+        job train_cmd --gpu $one_gpu "JOB=1:$nj" "$dumpdir/log/features.JOB.log" -- \
+            dump_features "${dump[@]}" "${some[@]}" --job "JOB/$nj" --device $device
+        bin make_tables features "${dump[@]}" "${some[@]}"
+        finished
+    fi
+    number=4 codec_markers=()
+    for part in semantic_codec acoustic_codec; do
+        if begins $number "fit the $part" "$done/$part" "$done/codecs" "$formant_shifts"; then
+            job train_cmd "$dumpdir/log/$part.log" -- fit_codec $part "${dump[@]}" "${some[@]}" \
+                --formant_shifts "${shifts[@]}"
+            finished
+        fi
+        codec_markers+=("$done/$part")
+        if grep -Eqs "\"$part\": \{\"kind\": \"(vq_vae|rvq_vocos)\"" "$dumpdir/codecs/codecs.json"; then
+            more=${part}_args out=$expdir/codecs/$part
+            train $number $part "$out" "$dumpdir/tables/$part" "$conf/train_$part.yaml" "${!more}"
+            if begins $number "take the trained $part" "$done/trained_$part" "$out/.done" "$done/$part"; then
+                cp "$out/$part.safetensors" "$dumpdir/codecs/"
+                finished
+            fi
+            codec_markers+=("$done/trained_$part")
+        fi
+        number=5
+    done
+fi
+
+if begins 6 "dump tokens" "$done/tokens" "$done/shards" "${codec_markers[@]}" "$formant_shifts"; then
+    job train_cmd --gpu $one_gpu "JOB=1:$nj" "$dumpdir/log/tokens.JOB.log" -- dump_tokens \
+        "${dump[@]}" --job "JOB/$nj" --device $device --formant_shifts "${shifts[@]}"
+    bin make_tables tokens "${dump[@]}"
+    finished
+fi
+
+tokens=(--nbpe "$nbpe" ${token_type:+--token_type "$token_type"} ${from[@]+"${from[@]}"})
+if begins 7 "list the tokens" "$text/vocabulary.done" "$done/tokens" "${tokens[@]}"; then
+    bin make_vocabulary "${dump[@]}" --text "$text" "${tokens[@]}"
+    finished
+fi
+
+align=
+if has "$possible" duration && [ -f "$(config_of duration)" ]; then align=--align; fi
+if begins 8 "tokenize and align the text" "$text/text.done" "$text/vocabulary.done" "$align"; then
+    if [ -n "$align" ]; then
+        job train_cmd "$text/log/aligner.log" -- fit_aligner "${dump[@]}" --text "$text" \
+            ${from[@]+"${from[@]}"}
+    fi
+    job train_cmd "JOB=1:$nj" "$text/log/text.JOB.log" -- dump_text "${dump[@]}" --text "$text" \
+        --job "JOB/$nj" $align
+    bin make_tables text "${dump[@]}" --text "$text"
+    finished
+fi
+
+start=(--lora_rank "$lora_rank" ${from[@]+"${from[@]}"}) trained=()
+for part in s2a_0 s2a_1 t2s duration; do
+    has "$parts" $part || continue
+    trained+=("$exp/$part/.done")
+    more=${part%_[01]}_args config=$(config_of $part)
+    if [[ $part == s2a* ]]; then
+        train 9 $part "$exp/$part" "$dumpdir/tables/s2a" "$config" "${!more}" "${start[@]}"
+    else
+        number=$([ $part = t2s ] && echo 10 || echo 11)
+        train "$number" $part "$exp/$part" "$text/tables/$part" "$config" "${!more}" "${start[@]}" \
+            --vocabulary "$text/vocabulary.json"
+    fi
+done
+
+options=(--dtype "$export_dtype" ${inference_config:+--inference_config "$inference_config"})
+if begins 12 "export" "$exp/export.done" "${trained[@]}" "$done/tokens" "${options[@]}"; then
+    read -ra names <<<"$parts"
+    bin export "${dump[@]}" --exp "$exp" --parts "${names[@]}" --out "$model" "${options[@]}" \
+        ${from[@]+"${from[@]}"}
+    if has "$parts" duration; then
+        bin compare_lengths "${dump[@]}" --text "$text" --model "$model" | tee "$exp/lengths.md"
+    fi
+    echo "Speak with it: maskgct synthesize --model $(cd "$model" && pwd) ..."
+    finished
+fi

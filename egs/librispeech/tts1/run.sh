@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/db.sh"
+
+about="Trains on LibriSpeech, and decodes the LibriSpeech-PC pairs of test-clean.
+To decode with a model that exists: --skip_train true --pretrained MODEL"
+new_conf=base
+defaults=(corpus="$LIBRISPEECH" test_sets=librispeech_pc)
+recipe_options='train_parts|train-clean-100 train-clean-360 train-other-500|
+dev_part|dev-clean|
+pairs||a copy of the list of pairs; by default it is downloaded'
+
+prepare_data() {
+    bin prepare_librispeech_pc "$corpus" "$datadir/librispeech_pc" ${pairs:+--pairs "$pairs"}
+    if [ "$skip_train" = false ]; then
+        read -ra names <<<"$train_parts"
+        bin prepare_librispeech "$corpus" "$datadir" --parts "${names[@]}" --dev_part "$dev_part"
+    fi
+}
+
+. "$(dirname "$0")/../../TEMPLATE/tts1/tts.sh"

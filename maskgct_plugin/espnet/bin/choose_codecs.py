@@ -1,0 +1,38 @@
+"""Settle a dump's codecs: new ones to train, or a pretrained model's. Fetch the speech encoder."""
+
+from pathlib import Path
+
+from maskgct_plugin.espnet.bin import dump_parser, run
+from maskgct_plugin.espnet.data.dump import write_json
+from maskgct_plugin.espnet.parts import CPU, CodecsFolder, read_yaml
+from maskgct_plugin.runtime.checkpoint import Checkpoint
+from maskgct_plugin.runtime.config import CODEC_PARTS, CodecsConfig
+from maskgct_plugin.runtime.networks import load_parts
+from maskgct_plugin.runtime.origin import native_file
+from maskgct_plugin.runtime.weights import save_weights
+
+
+def main() -> None:
+    parser = dump_parser(__doc__)
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--config", type=Path)
+    source.add_argument("--pretrained")
+    args = parser.parse_args()
+
+    codecs = CodecsFolder.of(args.dump)
+    if args.pretrained:
+        checkpoint = Checkpoint.open(args.pretrained)
+        config = CodecsConfig(
+            **{n: getattr(checkpoint.config, n) for n in CodecsConfig.model_fields}
+        )
+        for name, module in load_parts(checkpoint, CODEC_PARTS, CPU).items():
+            save_weights(module, codecs.folder / native_file(name))
+    else:
+        config = CodecsConfig.parse(read_yaml(args.config), args.config)
+    config.speech_encoder.fetch()  # once, and not by every job at the same time
+    values = {"config": config.model_dump(mode="json"), "pretrained": args.pretrained}
+    write_json(codecs.config_file, values)
+
+
+if __name__ == "__main__":
+    run(main)

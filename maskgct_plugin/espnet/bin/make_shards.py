@@ -1,0 +1,50 @@
+"""Divide the training and development data into shards."""
+
+import logging
+from pathlib import Path
+
+from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.espnet.bin import dump_parser, run
+from maskgct_plugin.espnet.data.dump import clips_source, fingerprint
+from maskgct_plugin.espnet.data.tables import read_data_dir, read_table
+
+log = logging.getLogger(__name__)
+
+
+def _sources(folder: Path, shard_size: int, limit: int | None) -> dict[str, object]:
+    """The codecs and the aligner train on the first shards, so those must be a fair sample."""
+    if (folder / "tars").exists():
+        tars = read_table(folder / "tars")
+        if absent := [path for path in tars.values() if not Path(path).is_file()]:
+            raise MaskGCTError(f"{folder / 'tars'} lists {absent[0]}, which does not exist")
+        return {
+            name: {"tar": tars[name], "bytes": Path(tars[name]).stat().st_size, "limit": limit}
+            for name in sorted(tars, key=fingerprint)
+        }
+    clips = read_data_dir(folder)
+    if limit and len(clips) > limit:
+        log.info("validation takes %d of the %d utterances in %s", limit, len(clips), folder)
+        clips = [clips[index * len(clips) // limit] for index in range(limit)]
+    count = -(-len(clips) // shard_size)
+    return {f"{index:05}": clips_source(clips[index::count]) for index in range(count)}
+
+
+def main() -> None:
+    parser = dump_parser(__doc__)
+    parser.add_argument("--train", type=Path, required=True, help="a data directory")
+    parser.add_argument("--dev", type=Path, required=True)
+    parser.add_argument("--shard_size", type=int, default=1000, help="a tar is always one shard")
+    parser.add_argument("--max_dev_utterances", type=int, default=500)
+    args = parser.parse_args()
+
+    sources = {}
+    for name, limit in (("train", None), ("dev", args.max_dev_utterances)):
+        sources[name] = _sources(getattr(args, name), args.shard_size, limit)
+        if not sources[name]:
+            raise MaskGCTError(f"{getattr(args, name)} has no utterances")
+    args.dump.define(sources)
+    log.info("shards: %d for training, %d for development", *map(len, sources.values()))
+
+
+if __name__ == "__main__":
+    run(main)

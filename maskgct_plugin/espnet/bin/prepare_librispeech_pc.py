@@ -1,0 +1,49 @@
+"""Write F5-TTS's LibriSpeech-PC pairs over test-clean as a `meta.lst`."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.espnet.bin import run
+from maskgct_plugin.espnet.data.clips import Clip
+from maskgct_plugin.espnet.data.librispeech import DOWNLOADS, audio_of, find_part
+from maskgct_plugin.espnet.data.pairs import write_pairs
+from maskgct_plugin.runtime.downloads import checked_download
+from maskgct_plugin.text.files import read_lines
+
+log = logging.getLogger(__name__)
+
+PAIRS_URL = (
+    "https://raw.githubusercontent.com/SWivid/F5-TTS/2ae2c9b/data/"
+    "librispeech_pc_test_clean_cross_sentence.lst"
+)
+_PAIRS_SHA256 = "09811d521effa4eeb1da655f7379de97343b2f5ea86d829ec7ccb8656758a10f"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("out", type=Path, help="a data directory")
+    parser.add_argument("--pairs", type=Path, help="a copy of the list; else it is downloaded")
+    args = parser.parse_args()
+
+    part, pairs = find_part(args.corpus, "test-clean"), []
+    path = args.pairs or checked_download(PAIRS_URL, _PAIRS_SHA256, DOWNLOADS, "give it as --pairs")
+    for number, line in enumerate(read_lines(path, 16), 1):
+        fields = [field.strip() for field in line.strip().split("\t")]
+        if len(fields) == 6:
+            prompt, target = (Clip(k, audio_of(part, k), t) for k, _, t in (fields[:3], fields[3:]))
+            pairs.append((prompt, target))
+        elif line.strip():
+            raise MaskGCTError(
+                f"{path}, line {number}: expected six fields parted by tabs: "
+                "id, seconds and text of the prompt, then of the target"
+            )
+    write_pairs(args.out / "meta.lst", pairs)
+    absent = sum(not Path(str(prompt.audio)).exists() for prompt, _ in pairs)
+    log.info("%d pairs; the prompts of %d are not in %s", len(pairs), absent, part)
+
+
+if __name__ == "__main__":
+    run(main)

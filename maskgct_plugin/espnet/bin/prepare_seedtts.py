@@ -1,0 +1,46 @@
+"""Write the SeedTTS test sets `en`, `zh` and `hard`, from the official folder."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.espnet.bin import run
+from maskgct_plugin.espnet.data.clips import Clip
+from maskgct_plugin.espnet.data.pairs import write_pairs
+from maskgct_plugin.files import write_text
+from maskgct_plugin.synthesis.lists import read_list
+
+log = logging.getLogger(__name__)
+
+_LISTS = {"en": "en/meta.lst", "zh": "zh/meta.lst", "hard": "zh/hardcase.lst"}
+_WHERE = "the README of https://github.com/BytedanceSpeech/seed-tts-eval links to it"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", help="seedtts_testset, or the folder that holds it")
+    parser.add_argument("data", type=Path)
+    args = parser.parse_args()
+
+    corpus = Path(args.corpus).absolute()
+    if (corpus / "seedtts_testset").is_dir():
+        corpus /= "seedtts_testset"
+    if not args.corpus or not any((corpus / name).exists() for name in _LISTS.values()):
+        raise MaskGCTError(f"give --corpus, the folder seedtts_testset; {_WHERE}")
+    for name, relative in _LISTS.items():
+        if not (path := corpus / relative).exists():
+            log.warning("%s is not prepared: %s does not exist", name, path)
+            continue
+        pairs = []
+        for item in read_list(path):
+            real = item.reference or path.parent / "wavs" / f"{item.id}.wav"
+            prompt = Clip("", str(item.prompt or ""), item.prompt_text or "")
+            pairs.append((prompt, Clip(item.id, str(real) if real.exists() else "", item.text)))
+        write_pairs(args.data / name / "meta.lst", pairs)
+        write_text(args.data / name / "language", f"{path.parent.name}\n")
+        log.info("%s: %d items", name, len(pairs))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,30 @@
+"""Train one network with ESPnet's trainer. All other options are the trainer's own."""
+
+import argparse
+from pathlib import Path
+
+from maskgct_plugin.espnet.bin import run
+from maskgct_plugin.espnet.data.dump import read_json
+from maskgct_plugin.espnet.data.splits import trainer_arguments
+from maskgct_plugin.espnet.training.tasks import TASKS
+from maskgct_plugin.espnet.training.trainer import check_same_data
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("part", choices=[*(t for t in TASKS if t != "s2a"), "s2a_0", "s2a_1"])
+    parser.add_argument("--tables", type=Path, required=True, help="as make_tables wrote them")
+    own, rest = parser.parse_known_args(argv)
+
+    task = TASKS["s2a" if own.part.startswith("s2a") else own.part]
+    args = task.get_parser().parse_args(["--part", own.part, *trainer_arguments(own.tables), *rest])
+    if args.output_dir:
+        start = {name: getattr(args, name, None) for name in ("pretrained", "lora_rank")}
+        start["network_conf"] = getattr(args, "network_conf", None)
+        trained_on = read_json(own.tables / "tables.json")["trained_on"]
+        check_same_data(Path(args.output_dir), trained_on | start)
+    task.main(args)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,58 @@
+"""What the codecs quantize. It is stored for the shards that they train on, and then reused."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from maskgct_plugin.audio.recording import Recording
+from maskgct_plugin.audio.units import FEATURE_SAMPLE_RATE, SAMPLE_RATE
+from maskgct_plugin.espnet.data.dump import Shard, fingerprint
+from maskgct_plugin.models.source_filter.analysis import analyse
+from maskgct_plugin.models.source_filter.tracks import (
+    Tracks,
+    band_centres_hz,
+    band_of,
+    read_between,
+)
+from maskgct_plugin.runtime.config import CodecsConfig
+from maskgct_plugin.runtime.device import bf16_where_fast
+from maskgct_plugin.runtime.speech_encoder import SpeechEncoder
+
+STEP = "features"
+
+
+class Extractor:
+    """Gives two streams in float16: `features`, and `tracks` or `audio` by the codec's kind."""
+
+    def __init__(self, config: CodecsConfig, device: torch.device) -> None:
+        self._config, self._device = config, device
+        self._encoder: SpeechEncoder | None = None
+        self.sound = "tracks" if config.acoustic_codec.kind == "source_filter" else "audio"
+
+    def stamp(self, shard: Shard) -> str:
+        return fingerprint(shard.source, self._config.speech_encoder.model_dump_json(), self.sound)
+
+    def load(self) -> SpeechEncoder:
+        """Call it before the first utterance, so that a failure is not laid to that one."""
+        self._encoder = self._encoder or SpeechEncoder(self._config.speech_encoder, self._device)
+        return self._encoder
+
+    def __call__(self, recording: Recording) -> dict[str, NDArray]:
+        with bf16_where_fast(self._device):
+            features = self.load()(recording.at_rate(FEATURE_SAMPLE_RATE))
+        sound = torch.from_numpy(recording.at_rate(SAMPLE_RATE))
+        if self.sound == "tracks":
+            tracks = analyse(sound)
+            sound = torch.column_stack([tracks.pitch, tracks.voicing, tracks.envelope])
+        return {"features": features.cpu().half().numpy(), self.sound: sound.half().numpy()}
+
+
+def to_tensor(array: NDArray) -> torch.Tensor:
+    return torch.from_numpy(array.astype(np.float32))
+
+
+def to_tracks(array: NDArray, formant_shift: float = 1.0) -> Tracks:
+    """A shift of 1.1 is the same speech from a vocal tract about a tenth shorter."""
+    columns = to_tensor(array)
+    envelope = read_between(columns[:, 2:], band_of(band_centres_hz() / formant_shift))
+    return Tracks(columns[:, 0], columns[:, 1], envelope)

@@ -1,0 +1,74 @@
+"""The networks that the stages of a recipe leave behind, before they are one checkpoint."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml
+from torch import nn
+
+from maskgct_plugin.errors import MaskGCTError, first_line
+from maskgct_plugin.espnet.data.dump import Dump, fingerprint, read_json
+from maskgct_plugin.runtime.checkpoint import Checkpoint
+from maskgct_plugin.runtime.config import CODEC_PARTS, CodecsConfig
+from maskgct_plugin.runtime.networks import Codecs, build_codec, load_parts
+from maskgct_plugin.runtime.origin import native_file, native_origin
+from maskgct_plugin.runtime.weights import Weights
+
+CPU = torch.device("cpu")
+TRAINED_FILE = "trained.json"  # in a training folder: the network's config, and what it met
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        return yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise MaskGCTError(f"cannot read {path}: {first_line(error)}") from error
+
+
+def fill(module: nn.Module, folder: Path, name: str, device: torch.device = CPU) -> Any:
+    Weights(module, folder, functools.partial(native_origin, name)).load(device, torch.float32)
+    return module
+
+
+@dataclass(frozen=True)
+class CodecsFolder:
+    """`codecs.json` and a file for each codec: what a dump's tokens mean."""
+
+    folder: Path
+
+    @classmethod
+    def of(cls, dump: Dump) -> "CodecsFolder":
+        return cls(dump.folder / "codecs")
+
+    @property
+    def config_file(self) -> Path:
+        return self.folder / "codecs.json"
+
+    @property
+    def config(self) -> CodecsConfig:
+        return CodecsConfig.parse(read_json(self.config_file)["config"], self.config_file)
+
+    @property
+    def pretrained(self) -> str | None:
+        """The model that they were taken from."""
+        return read_json(self.config_file)["pretrained"]
+
+    def stamp(self) -> str:
+        return fingerprint(self.config_file, *(self.folder / native_file(p) for p in CODEC_PARTS))
+
+    def part(self, name: str, device: torch.device = CPU) -> Any:
+        with torch.device("meta"):
+            module = build_codec(self.config, name)
+        return fill(module, self.folder, name, device)
+
+    def load(self, device: torch.device = CPU) -> Codecs:
+        return Codecs(*(self.part(name, device) for name in CODEC_PARTS))
+
+
+def pretrained_part(pretrained: Checkpoint, name: str, device: torch.device = CPU) -> Any:
+    if name not in pretrained.config.parts:
+        raise MaskGCTError(f"{pretrained.source} has no part {name}")
+    return load_parts(pretrained, [name], device)[name]

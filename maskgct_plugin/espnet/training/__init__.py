@@ -1,0 +1,1 @@
+"""Each network under ESPnet's trainers."""

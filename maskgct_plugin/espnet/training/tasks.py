@@ -1,0 +1,250 @@
+"""The ESPnet task of each network. They read a dump's archives."""
+
+import argparse
+import functools
+import inspect
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from espnet2.tasks.abs_task import AbsTask, optim_classes
+from espnet2.utils.nested_dict_action import NestedDictAction
+from espnet2.utils.types import str_or_none
+from numpy.typing import NDArray
+from torch.nn.utils.rnn import pad_sequence
+
+from maskgct_plugin.audio.units import SAMPLES_PER_FRAME
+from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.espnet.data.dump import read_json
+from maskgct_plugin.espnet.parts import CodecsFolder, pretrained_part
+from maskgct_plugin.espnet.training import previews
+from maskgct_plugin.espnet.training.fine_tuning import add_lora, extend_phones
+from maskgct_plugin.espnet.training.initial import start_from_codebooks
+from maskgct_plugin.espnet.training.muon import Muon
+from maskgct_plugin.espnet.training.token_models import DurationTraining, S2ATraining, T2STraining
+from maskgct_plugin.espnet.training.trainer import PartGANTrainer, PartTrainer
+from maskgct_plugin.models.config import DurationConfig, S2AConfig, T2SConfig
+from maskgct_plugin.models.duration import DurationModel
+from maskgct_plugin.models.s2a import S2A
+from maskgct_plugin.models.t2s import T2S
+from maskgct_plugin.runtime.checkpoint import Checkpoint
+from maskgct_plugin.runtime.networks import build_codec
+
+optim_classes["muon"] = Muon
+
+Streams = dict[str, NDArray]
+Preprocess = Callable[[str, Streams], Streams]
+
+
+class _PartTask(AbsTask):
+    trainer = PartTrainer
+    data_names: tuple[str, ...]
+
+    @classmethod
+    def add_task_arguments(cls, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_argument_group("MaskGCT").add_argument
+        add("--part", help="The network's name in a checkpoint")
+        add("--codecs", help="The folder of the dump's codecs")
+        add("--model_conf", action=NestedDictAction, default={}, help="Examples and losses")
+        add("--inference_model", default="latest.pth", help="The weights to export at the end")
+        parser.set_defaults(
+            best_model_criterion=[("valid", "loss", "min")],
+            keep_nbest_models=1,
+            unused_parameters=True,  # a step trains some of S2A's heads, or half of a GAN
+            num_att_plot=3,  # the number of audio samples
+        )
+
+    @classmethod
+    def build_collate_fn(cls, args: argparse.Namespace, train: bool) -> Callable[..., Any]:
+        return _collate
+
+    @classmethod
+    def required_data_names(cls, train: bool = True, inference: bool = False) -> tuple[str, ...]:
+        return cls.data_names
+
+    @classmethod
+    def optional_data_names(cls, train: bool = True, inference: bool = False) -> tuple[str, ...]:
+        return "durations", "acoustic", "timbre"
+
+    @classmethod
+    def build_optimizers(
+        cls, args: argparse.Namespace, model: torch.nn.Module
+    ) -> list[torch.optim.Optimizer]:
+        if args.optim == "muon":
+            return [Muon(model.named_parameters(), **args.optim_conf)]
+        return super().build_optimizers(args, model)
+
+
+class _TokenTask(_PartTask):
+    @classmethod
+    def add_task_arguments(cls, parser: argparse.ArgumentParser) -> None:
+        super().add_task_arguments(parser)
+        add = parser.add_argument_group("MaskGCT's transformers").add_argument
+        add("--network_conf", action=NestedDictAction, default={}, help="A new network's sizes")
+        add("--vocabulary", help="The vocabulary.json of the text's ids")
+        add("--pretrained", type=str_or_none, help="Fine-tune this model's network")
+        add("--lora_rank", type=int, default=0, help="Fine-tune by LoRA of this rank")
+
+    @classmethod
+    def build_preprocess_fn(cls, args: argparse.Namespace, train: bool) -> Preprocess:
+        return _tokens_as_integers
+
+    @classmethod
+    def build_network(cls, args: argparse.Namespace, new: Callable[[int], Any]) -> Any:
+        """The pretrained network, or `new` for this many text tokens."""
+        tokens = len(read_json(Path(args.vocabulary))["tokens"]) if args.vocabulary else 0
+        if not args.pretrained:
+            if args.lora_rank:
+                raise MaskGCTError("--lora_rank needs --pretrained")
+            return new(tokens)
+        pretrained = Checkpoint.open(args.pretrained)
+        network = pretrained_part(pretrained, args.part).requires_grad_(True)
+        old_tokens = len(pretrained.config.vocabulary.tokens)
+        if not isinstance(network, S2A):
+            extend_phones(network, old_tokens, tokens)
+        if args.lora_rank:
+            add_lora(network, args.lora_rank, old_tokens)
+        return network
+
+
+class T2STask(_TokenTask):
+    data_names = ("phones", "semantic")
+
+    @classmethod
+    def build_model(cls, args: argparse.Namespace) -> T2STraining:
+        codecs = CodecsFolder(Path(args.codecs))
+
+        def new(tokens: int) -> T2S:
+            sizes = {"phones": tokens, "semantic_codes": codecs.config.semantic_codec.codes}
+            network = T2S(T2SConfig.parse(sizes | args.network_conf, "network_conf"))
+            start_from_codebooks(network, codecs)
+            return network
+
+        model = _wrap(T2STraining, args, cls.build_network(args, new))
+        pretrained = Checkpoint.open(args.pretrained) if args.pretrained else None
+        experiment = Path(args.output_dir).parent
+        model.preview = functools.partial(previews.t2s_samples, codecs, experiment, pretrained)
+        return model
+
+
+class S2ATask(_TokenTask):
+    data_names = ("semantic", "acoustic")
+
+    @classmethod
+    def build_model(cls, args: argparse.Namespace) -> S2ATraining:
+        codecs = CodecsFolder(Path(args.codecs))
+
+        def new(_: int) -> S2A:
+            semantic, acoustic = codecs.config.semantic_codec, codecs.config.acoustic_codec
+            sizes = {"semantic_codes": semantic.codes, "acoustic_codes": acoustic.codes}
+            sizes["levels"] = acoustic.levels
+            network = S2A(S2AConfig.parse(sizes | args.network_conf, "network_conf"))
+            start_from_codebooks(network, codecs)
+            return network
+
+        model = _wrap(S2ATraining, args, cls.build_network(args, new))
+        model.preview = functools.partial(previews.s2a_samples, codecs)
+        return model
+
+
+class DurationTask(_TokenTask):
+    data_names = ("phones", "durations")
+
+    @classmethod
+    def build_model(cls, args: argparse.Namespace) -> DurationTraining:
+        def new(tokens: int) -> DurationModel:
+            sizes = {"phones": tokens} | args.network_conf
+            return DurationModel(DurationConfig.parse(sizes, "network_conf"))
+
+        return _wrap(DurationTraining, args, cls.build_network(args, new))
+
+
+class _CodecTask(_PartTask):
+    steps_per_frame = 1
+
+    @classmethod
+    def add_task_arguments(cls, parser: argparse.ArgumentParser) -> None:
+        super().add_task_arguments(parser)
+        parser.add_argument("--crop_frames", type=int, default=50, help="Of each example")
+
+    @classmethod
+    def build_preprocess_fn(cls, args: argparse.Namespace, train: bool) -> Preprocess:
+        return functools.partial(_crop, args.crop_frames * cls.steps_per_frame, train)
+
+
+# The codecs' wrappers are imported on demand, for the sake of the other tasks' start-up.
+class SemanticCodecTask(_CodecTask):
+    data_names = ("features",)
+
+    @classmethod
+    def build_model(cls, args: argparse.Namespace) -> Any:
+        from maskgct_plugin.espnet.training.codec_models import SemanticCodecTraining
+
+        codecs = CodecsFolder(Path(args.codecs))
+        network = build_codec(codecs.config, "semantic_codec")
+        return _wrap(SemanticCodecTraining, args, network, codecs.part("standardizer"))
+
+
+class AcousticCodecTask(_CodecTask):
+    data_names = ("audio",)
+    steps_per_frame = SAMPLES_PER_FRAME
+    trainer = PartGANTrainer
+    num_optimizers = 2
+
+    @classmethod
+    def build_model(cls, args: argparse.Namespace) -> Any:
+        from maskgct_plugin.espnet.training.codec_models import AcousticCodecTraining
+
+        network = build_codec(CodecsFolder(Path(args.codecs)).config, "acoustic_codec")
+        return _wrap(AcousticCodecTraining, args, network)
+
+    @classmethod
+    def build_optimizers(cls, args: argparse.Namespace, model: Any) -> list[torch.optim.Optimizer]:
+        return [
+            optim_classes[args.optim](model.network.parameters(), **args.optim_conf),
+            optim_classes[args.optim2](model.discriminator.parameters(), **args.optim2_conf),
+        ]
+
+
+TASKS = {
+    "semantic_codec": SemanticCodecTask,
+    "acoustic_codec": AcousticCodecTask,
+    "t2s": T2STask,
+    "s2a": S2ATask,
+    "duration": DurationTask,
+}
+
+
+def _wrap(training: Callable[..., Any], args: argparse.Namespace, *modules: object) -> Any:
+    try:
+        inspect.signature(training).bind(*modules, **args.model_conf)
+    except TypeError as error:
+        raise MaskGCTError(f"model_conf is not valid: {error}") from error
+    return training(*modules, **args.model_conf)
+
+
+def _collate(items: Collection[tuple[str, Streams]]) -> tuple[list[str], dict[str, torch.Tensor]]:
+    """As ESPnet's own, whose module asks the network for NLTK's data whenever it is imported."""
+    keys, examples = zip(*items, strict=True)
+    batch = {}
+    for name in examples[0]:
+        rows = [torch.from_numpy(example[name]) for example in examples]
+        batch[name] = pad_sequence(rows, batch_first=True)
+        batch[f"{name}_lengths"] = torch.tensor([len(row) for row in rows])
+    return list(keys), batch
+
+
+def _tokens_as_integers(_: str, streams: Streams) -> Streams:
+    """ESPnet reads every archive as floats."""
+    tokens = streams.keys() & {"phones", "semantic", "acoustic"}
+    return streams | {name: streams[name].astype(np.int64) for name in tokens}
+
+
+def _crop(size: int, at_random: bool, _: str, streams: Streams) -> Streams:
+    """`size` steps of the one stream. A shorter utterance is repeated."""
+    ((name, array),) = streams.items()
+    spare = max(len(array) - size, 0)
+    start = np.random.randint(spare + 1) if at_random else spare // 2
+    return {name: array.take(np.arange(start, start + size), axis=0, mode="wrap")}

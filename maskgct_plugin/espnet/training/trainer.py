@@ -1,0 +1,144 @@
+"""ESPnet's trainers, with audio samples, a checkpoint that survives a kill, and an export."""
+
+import argparse
+import datetime
+import logging
+import os
+import pickle
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from espnet2.torch_utils.device_funcs import to_device
+from espnet2.train.gan_trainer import GANTrainer
+from espnet2.train.trainer import Trainer
+
+from maskgct_plugin.audio.units import SAMPLE_RATE
+from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.espnet.data.dump import read_json, write_json
+from maskgct_plugin.espnet.parts import TRAINED_FILE
+from maskgct_plugin.espnet.training.base import PartTraining, unbatched
+from maskgct_plugin.runtime.origin import native_file
+from maskgct_plugin.runtime.weights import save_weights
+
+log = logging.getLogger(__name__)
+
+_CHECKPOINT, _PREVIOUS = "checkpoint.pth", "checkpoint.previous.pth"
+_STARTED_FILE = "trained_on.json"
+
+
+def forbid_unpickling_code() -> None:
+    """ESPnet loads with `weights_only=False`. Its checkpoints need only these plain types."""
+    os.environ["TORCH_FORCE_WEIGHTS_ONLY_LOAD"] = "1"
+    numbers = [type(np.dtype(kind)) for kind in (np.float32, np.float64, np.int64)]
+    scalar = np.float64(0).__reduce__()[0]
+    torch.serialization.add_safe_globals([datetime.timedelta, np.dtype, scalar, *numbers])  # type: ignore[list-item]
+
+
+class PartTrainer(Trainer):
+    @classmethod
+    def build_options(cls, args: argparse.Namespace) -> Any:
+        options = super().build_options(args)
+        options.part, options.inference_model = args.part, args.inference_model
+        return options
+
+    @classmethod
+    def run(cls, model: PartTraining, trainer_options: Any, **others: Any) -> None:
+        forbid_unpickling_code()
+        folder, ranks = Path(trainer_options.output_dir), others["distributed_option"]
+        is_first = not ranks.distributed or ranks.dist_rank == 0
+        if is_first:
+            (folder / TRAINED_FILE).unlink(missing_ok=True)
+        super().run(model=model, trainer_options=trainer_options, **others)
+        if is_first:
+            _export(model, folder, trainer_options.part, trainer_options.inference_model)
+
+    @staticmethod
+    def resume(checkpoint: Path, **others: Any) -> None:
+        if not _is_whole(checkpoint):
+            log.warning("%s was cut short; going back one epoch", checkpoint)
+            checkpoint = checkpoint.with_name(_PREVIOUS)
+        if checkpoint.exists():
+            Trainer.resume(checkpoint=checkpoint, **others)
+
+    @classmethod
+    def validate_one_epoch(cls, model: torch.nn.Module, options: Any, **others: Any) -> None:
+        super().validate_one_epoch(model=model, options=options, **others)
+        # ESPnet is about to write over its one checkpoint, in place.
+        checkpoint, ranks = Path(options.output_dir) / _CHECKPOINT, others["distributed_option"]
+        if (not ranks.distributed or ranks.dist_rank == 0) and _is_whole(checkpoint):
+            checkpoint.replace(checkpoint.with_name(_PREVIOUS))
+            checkpoint.touch()  # or ESPnet would not ask to resume
+
+    @classmethod
+    @torch.no_grad()
+    def plot_attention(
+        cls,
+        model: PartTraining,
+        summary_writer: Any,
+        iterator: Iterable[tuple[list[str], dict[str, torch.Tensor]]],
+        reporter: Any,
+        options: Any,
+        **_: Any,
+    ) -> None:
+        """ESPnet's hook after each validation, with `num_att_plot` development utterances."""
+        model.eval()
+        keys, examples = [], []
+        for its_keys, batch in iterator:
+            keys += its_keys
+            examples += unbatched(to_device(batch, "cuda" if options.ngpu else "cpu"))
+        epoch, figures = reporter.get_epoch(), model.epoch_figures()
+        for name, value in figures.items():
+            log.info("%s=%.3f", name, value)
+        if summary_writer is not None:
+            for name, value in figures.items():
+                summary_writer.add_scalar(name, value, epoch)
+            for key, wave in zip(keys, model.samples(examples), strict=False):
+                audio = wave.float().cpu() / wave.abs().max().clamp(min=1).item()
+                summary_writer.add_audio(f"sample/{key}", audio, epoch, SAMPLE_RATE)
+            summary_writer.flush()
+
+
+class PartGANTrainer(PartTrainer, GANTrainer):
+    pass
+
+
+def check_same_data(folder: Path, trained_on: dict[str, Any]) -> None:
+    """Refuse to resume in `folder` on anything but what it began with."""
+    if (folder / _CHECKPOINT).exists() and (folder / _STARTED_FILE).exists():
+        before = read_json(folder / _STARTED_FILE)
+        if changed := [name for name in trained_on if before.get(name) != trained_on[name]]:
+            raise MaskGCTError(
+                f"{folder} began with other {changed[0].replace('_', ' ')}, so it cannot be "
+                "resumed: choose another --tag, or remove that folder"
+            )
+    write_json(folder / _STARTED_FILE, trained_on)
+
+
+def _is_whole(checkpoint: Path) -> bool:
+    """ESPnet writes the checkpoint, then that epoch's weights, then the link to them."""
+    latest = checkpoint.with_name("latest.pth")
+    if not zipfile.is_zipfile(checkpoint):
+        return False
+    return latest.resolve().name == f"{_epoch_of(checkpoint)}epoch.pth"
+
+
+def _epoch_of(checkpoint: Path) -> int:
+    try:
+        return torch.load(checkpoint, "cpu", mmap=True, weights_only=True)["reporter"]["epoch"]
+    except pickle.UnpicklingError as error:
+        raise MaskGCTError(f"{checkpoint} holds more than weights and figures") from error
+
+
+def _export(model: PartTraining, folder: Path, part: str, inference_model: str) -> None:
+    if not (path := folder / inference_model).is_file():
+        names = ", ".join(sorted(file.name for file in folder.glob("[!c]*.pth")))
+        raise MaskGCTError(f"{path} does not exist; choose --inference_model from {names}")
+    model.load_state_dict(torch.load(path, "cpu", weights_only=True))
+    network = model.finished()
+    save_weights(network, folder / native_file(part))
+    config = network.config.model_dump(mode="json") if hasattr(network, "config") else None
+    write_json(folder / TRAINED_FILE, {"config": config, **read_json(folder / _STARTED_FILE)})

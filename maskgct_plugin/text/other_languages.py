@@ -1,0 +1,27 @@
+"""Any language that espeak-ng reads. It says the numbers; this only clears the way."""
+
+import unicodedata
+
+from maskgct_plugin.text import espeak
+from maskgct_plugin.text.symbols import MARKS, spell
+
+_FOLDED = str.maketrans("‘’ʼ。、،؟।—–", "'''.,,?.,,")
+_SAID_BY_ESPEAK = "%&+=@$£€"
+
+
+def normalize(text: str) -> tuple[str, str]:
+    """The words and marks to be read, and the characters for which there is no reading."""
+    kept, unread = "", ""
+    for character in unicodedata.normalize("NFKC", text).translate(_FOLDED).replace("...", "…"):
+        category = unicodedata.category(character)
+        if category[0] in "LMN" or character in MARKS or character in _SAID_BY_ESPEAK:
+            kept += character
+        elif category != "Cf":  # invisible, and may stand inside a word
+            kept += " "
+            if category[0] != "P" and not character.isspace() and character not in unread:
+                unread += character
+    return " ".join(kept.split()), unread
+
+
+def to_symbols(words: str, language: str) -> list[str]:
+    return spell(words, lambda clause: espeak.pronounce(clause, language))

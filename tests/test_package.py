@@ -1,0 +1,46 @@
+import ast
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+import soundfile
+
+ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "maskgct_plugin"
+# Each may import only those before it.
+LAYERS = ["audio", "text", "models", "sampling", "runtime", "synthesis", "espnet", "cli"]
+
+
+def test_imports_point_one_way():
+    for rank, layer in enumerate(LAYERS):
+        for file in (PACKAGE / layer).rglob("*.py"):
+            nodes = list(ast.walk(ast.parse(file.read_text())))
+            modules = [n.module for n in nodes if isinstance(n, ast.ImportFrom)]
+            modules += [a.name for n in nodes if isinstance(n, ast.Import) for a in n.names]
+            forbidden = [f"maskgct_plugin.{later}" for later in LAYERS[rank + 1 :]]
+            forbidden += ["espnet"] * (layer != "espnet")
+            assert not [m for m in modules if m.startswith(tuple(forbidden))], file
+
+
+def test_the_wheel_speaks_from_another_folder(tmp_path, prompt):
+    uv = Path(sys.executable).with_name("uv")
+    if not uv.exists():
+        pytest.skip("needs uv, which `make setup` installs")
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(PACKAGE, source / PACKAGE.name)
+    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    subprocess.run([uv, "build", "--quiet", "--wheel", "-o", tmp_path, source], check=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
+
+    code = (
+        "import sys, maskgct_plugin as m; print(m.__file__)\n"
+        "tts = m.MaskGCT.from_pretrained('nano')\n"
+        "tts.synthesize('Hi.', *sys.argv[1:], duration=1).save('a.wav')"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code, *prompt], cwd=site, text=True)
+    assert Path(printed.strip()).is_relative_to(site)
+    assert soundfile.info(site / "a.wav").frames == 24_000

@@ -21,6 +21,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 from maskgct_plugin import MaskGCT
 from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.choices import DEFAULT_PRESET, PRESETS
+from maskgct_plugin.synthesis.length import Spoken, by_original_rule
 
 RECOGNISER = "openai/whisper-small"
 RATE = 16_000
@@ -118,7 +119,7 @@ def main() -> None:
         report("Real recordings", [pair.target for pair in pairs], pairs)
         return
     tts = MaskGCT.from_pretrained(args.model)
-    tts.voice(pairs[0].target, pairs[0].text)  # loads the speech encoder, off the clock
+    tts.get_ready(args.preset)
     clips, start = [], time.perf_counter()
     for seed, pair in enumerate(tqdm(pairs, "Speaking")):
         speech = tts.synthesize(
@@ -126,8 +127,17 @@ def main() -> None:
         )
         clips.append(Recording(speech.audio, speech.sample_rate))
     factor = (time.perf_counter() - start) / sum(clip.seconds for clip in clips)
+    read = tts.checkpoint.tokenizer.read
+    by_rule = [
+        by_original_rule(Spoken(read(pair.prompt_text), pair.prompt.seconds), read(pair.text))
+        for pair in pairs
+    ]
     report(f"{args.model}, {args.preset}, estimated lengths", clips, pairs)
     print(f"  real-time factor, with prompt encoding: {factor:.3f}")
+    true = np.array([pair.target.seconds for pair in pairs])
+    for name, seconds in (("as planned", [c.seconds for c in clips]), ("by the rule", by_rule)):
+        error = 100 * (np.array(seconds) / true - 1)
+        print(f"  length {name}, error %: absolute {abs(error).mean():.1f}, mean {error.mean():+.1f}")
 
 
 if __name__ == "__main__":

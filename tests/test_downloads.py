@@ -124,7 +124,7 @@ def test_our_own_format_loads_from_the_hub(hub, fetch):
     hub.files = {file.name: file.read_bytes() for file in nano.fetch().iterdir()}
     folder = fetch("someone/voice").stdout.strip()
     assert Checkpoint.open(folder).config == nano.config
-    assert len(os.listdir(folder)) == 6
+    assert len(os.listdir(folder)) == 1 + len(nano.config.parts)
 
 
 def test_a_data_file_with_the_wrong_checksum_is_refused(hub, tmp_path, monkeypatch):

@@ -33,7 +33,8 @@ class MaskGCTTTS(AbsTTS):
         config = parse_config(checkpoint, "tts_conf.checkpoint")
         self._checkpoint = Checkpoint("ESPnet's model file", config, is_published_layout=False)
         self.parts = nn.ModuleDict({name: build_part(config, name) for name in config.parts})
-        self._is_loaded, self._tts = False, None
+        self._is_loaded = False
+        self._tts: MaskGCT | None = None
         self.register_load_state_dict_post_hook(MaskGCTTTS._check_keys)
 
     def _check_keys(self, keys: Any) -> None:

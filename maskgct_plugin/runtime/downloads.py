@@ -41,8 +41,8 @@ def hub_folder(name: str, files: Sequence[str], notice: str = "", any_of: bool =
         lookups = {file: huggingface_hub.try_to_load_from_cache(name, file) for file in files}
         cached = [(file, path) for file, path in lookups.items() if isinstance(path, str)]
         if len(cached) >= (1 if any_of else len(files)):
-            file, path = cached[0]
-            return Path(path).parents[file.count("/")]
+            file, found = cached[0]
+            return Path(found).parents[file.count("/")]
         log.info(notice or f"Downloading {name} from the Hugging Face Hub")
         folder = Path(huggingface_hub.snapshot_download(name, allow_patterns=list(files)))
     except Exception as error:  # the client's own errors, and those of its HTTP library

@@ -46,8 +46,8 @@ def main() -> None:
     pretrained = Checkpoint.open(args.pretrained) if args.pretrained else None
     if pretrained and Path(pretrained.source).resolve() == args.out.resolve():
         raise MaskGCTError(f"the export would overwrite {args.pretrained}: choose another --tag")
-    values = pretrained.config.model_dump() if pretrained else {"format_version": FORMAT_VERSION}
-    values |= codecs.config.model_dump()
+    values = pretrained.config.model_dump() if pretrained else {}
+    values |= {"format_version": FORMAT_VERSION, **codecs.config.model_dump()}
     if args.inference_config:
         values |= read_yaml(args.inference_config) or {}
 

@@ -28,7 +28,8 @@ def _draw(
 ) -> Tensor:
     utterances = sum(read_json(shard.marker(STEP))["kept"] for shard in shards)
     stride = -(-utterances // _MOST_UTTERANCES)
-    share, drawn = -(-_FRAMES * stride // utterances), []
+    share = -(-_FRAMES * stride // utterances)
+    drawn: list[Tensor] = []
     for shard in shards:
         arrays = shard.arrays(stream)
         for key in list(arrays)[::stride]:

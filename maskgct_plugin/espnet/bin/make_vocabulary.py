@@ -23,7 +23,7 @@ _STAND_INS = {"?": ".", "!": ".", "…": ".", ";": ",", ":": ",", "'": GAP, "r":
 def extend(old: Vocabulary, dump: Dump, is_pretrained: bool) -> Vocabulary:
     """A pretrained model gains no token for a symbol that it can spell with those it has."""
     bpe = Bpe(old.bpe_model) if old.bpe_model else None
-    given, spelt, languages = set(), set(), set()
+    given, spelt, languages = set[str](), set[str](), set[str]()
     for shard in (shard for name in SETS for shard in dump.shards(name)):
         for record in shard.records("tokens"):
             languages.add(record["language"])

@@ -43,7 +43,8 @@ def main() -> None:
     corpus = Path(args.corpus).absolute()
     if (corpus / "Emilia").is_dir():
         corpus /= "Emilia"
-    train, dev = [], []
+    train: list[Path] = []
+    dev: list[Path] = []
     for language in args.languages:
         front_end_for(language.lower())
         tars = sorted((corpus / language.upper()).glob("*.tar"))
@@ -52,7 +53,8 @@ def main() -> None:
                 f"{corpus / language.upper()} has {len(tars)} .tar shards, and needs two or more "
                 f"(the first release's .tar.gz files are not read); {_WHERE}"
             )
-        train, dev = train + tars[:-1], [*dev, tars[-1]]
+        train += tars[:-1]
+        dev.append(tars[-1])
     for name, tars in (("train", train), ("dev", dev)):
         write_table(args.data / name / "tars", {"_".join(tar.stem.split()): tar for tar in tars})
     clips = _copy_out(dev[0], args.data / "dev" / "audio")

@@ -17,7 +17,7 @@ def extend_phones(network: T2S | DurationModel, old_tokens: int, tokens: int) ->
     new_rows = mean + 0.3 * spread * torch.randn(tokens - old_tokens, rows.shape[1])
     table = torch.cat([rows[:old_tokens], new_rows, rows[tokens:]])
     network.phone_embedding = nn.Embedding.from_pretrained(table, freeze=False)
-    network.config = network.config.model_copy(update={"phones": len(table)})  # type: ignore[assignment]
+    network.config = network.config.model_copy(update={"phones": len(table)})
 
 
 def add_lora(network: nn.Module, rank: int, old_tokens: int) -> None:

@@ -137,7 +137,9 @@ def main() -> None:
     true = np.array([pair.target.seconds for pair in pairs])
     for name, seconds in (("as planned", [c.seconds for c in clips]), ("by the rule", by_rule)):
         error = 100 * (np.array(seconds) / true - 1)
-        print(f"  length {name}, error %: absolute {abs(error).mean():.1f}, mean {error.mean():+.1f}")
+        print(
+            f"  length {name}, error %: absolute {abs(error).mean():.1f}, mean {error.mean():+.1f}"
+        )
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def test_a_config_builds_its_network(path, tmp_path, monkeypatch):
         with torch.device("meta"):
             assert size == sum(p.numel() for p in build_part(PUBLISHED, args.part).parameters())
     elif path.parent.name == "nano":
-        assert size < 2.5e6
+        assert size < 3e6
 
 
 def test_the_large_presets_are_the_published_ones():

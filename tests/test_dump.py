@@ -110,9 +110,7 @@ def test_a_data_directory_loses_no_id_and_runs_no_command(tmp_path):
     [
         {"wavs/One a.txt": "First,\r\nof all.\r\n", "wavs/two.lab": "Second."},
         {"metadata.csv": "One a|1st|First, of all.\ntwo|Second.\n"},
-        {
-            "metadata.csv": 'File name,Text\nwavs\\One a.WAV,"First, of all."\ntwo.mp3,Second.'
-        },
+        {"metadata.csv": 'File name,Text\nwavs\\One a.WAV,"First, of all."\ntwo.mp3,Second.'},
         {"Metadata.TSV": "My clips\n\ntext\taudio\nFirst, of all.\tone a.wav\nSecond.\twavs/two\n"},
     ],
 )

@@ -20,9 +20,9 @@ TEXT = 'She said, "no"; café.'
         f"a|Hi there.|in/me.wav|{TEXT}\n",
         f"\r\na.wav | Hi there. | in\\me.wav | {TEXT} ||\r\n\r\n",
         f"id\ttext\tprompt\tprompt_text\na\t{TEXT}\tin/me.wav\tHi there.",
-        'Chapter 1,,,\n,,,\nID,Prompt Text,Prompt,Text\n'
+        "Chapter 1,,,\n,,,\nID,Prompt Text,Prompt,Text\n"
         'a,Hi there.,in/me.wav,"She said, ""no""; café."\n,,,',
-        'sep=;\rid;text;prompt-wav;prompt-text;\r'
+        "sep=;\rid;text;prompt-wav;prompt-text;\r"
         'a;"She said, ""no"";\rcafé.";in/me.wav;Hi there.;\r',
     ],
 )

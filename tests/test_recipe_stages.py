@@ -62,6 +62,12 @@ def test_tensorboard_gets_figures_and_audio(toy, folder, scalars, is_heard):
         assert train.Audio(tag)[0].length_frames >= 4800
 
 
+def test_no_codebook_collapses(toy, prompt):
+    voice = MaskGCT.from_pretrained(toy.folder / "exp/toy/export").voice(*prompt)
+    for tokens in (voice.semantic_tokens, *voice.acoustic_tokens.T):
+        assert len(tokens.unique()) >= 6
+
+
 def test_the_test_set_is_decoded_and_the_lengths_are_compared(toy):
     ids = read_table(toy.folder / "data/dev/text")
     waves = toy.folder / "exp/toy/decode_studio_seed0/dev/wav"
@@ -94,7 +100,7 @@ def test_a_bpe_model_trains_on_the_same_dump_and_speaks(toy, cli, prompt):
     model = toy.folder / "exp/bpe/export"
     reading = json.loads(cli("phonemize", "In the end, the rain.", "--model", model, "--json")[1])
     assert "".join(reading["phones"]) == "in_the_end,the_rain."
-    assert "the" in reading["phones"]
+    assert {"in", "th"} <= set(reading["phones"])
     speech = MaskGCT.from_pretrained(model).synthesize("In the end.", *prompt, seed=0)
     assert torch.tensor(speech.audio).std() > 0
 

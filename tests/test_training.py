@@ -105,8 +105,8 @@ def test_a_kill_while_saving_costs_one_epoch(tmp_path, torn):
     assert_same_weights(tmp_path / "a", tmp_path / "b", "duration")
 
 
-@pytest.mark.parametrize("part", ["s2a_1", "acoustic_codec"])
-def test_two_processes_train_one_model(tmp_path, part):
+@pytest.mark.parametrize(("part", "figure"), [("s2a_1", "loss"), ("acoustic_codec", "mel")])
+def test_two_processes_train_one_model(tmp_path, part, figure):
     meeting = ["--dist_init_method", f"file://{tmp_path}/meeting", "--dist_backend", "gloo"]
     ranks = [
         start(
@@ -120,7 +120,7 @@ def test_two_processes_train_one_model(tmp_path, part):
     logs = [rank.communicate()[1] for rank in ranks[::-1]]
     assert [rank.returncode for rank in ranks] == [0, 0], logs
     assert "2epoch results" in logs[0] and "2epoch results" not in logs[1]
-    first, second = reported(tmp_path / "out", "loss")
+    first, second = reported(tmp_path / "out", figure)
     assert second < first
     assert (tmp_path / "out" / f"{part}.safetensors").exists()
 

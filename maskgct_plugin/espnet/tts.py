@@ -100,7 +100,7 @@ def write_for_espnet(checkpoint: Checkpoint, folder: Path) -> None:
         "model_conf": {},
         "use_preprocessor": True,
         "token_type": "bpe",
-        "bpemodel": str((folder / "bytes.model").absolute()),
+        "bpemodel": str(folder / "bytes.model"),  # as given: packing rewrites only relative paths
         "token_list": _BYTE_TOKENS,
         **dict.fromkeys(["normalize", "non_linguistic_symbols", "cleaner", "g2p"]),
     }

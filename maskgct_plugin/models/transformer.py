@@ -135,7 +135,7 @@ class _Block(nn.Module):
 
 
 def _attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
-    if bias is not None and q.requires_grad and q.is_cpu:
+    if bias is not None and q.requires_grad and q.is_cpu and q.dtype == torch.bfloat16:
         # With a bias, the CPU's fused kernel takes over twice as long to train in bf16.
         scores = torch.baddbmm(bias[0], q[0], k[0].mT, alpha=q.shape[-1] ** -0.5)
         return scores.softmax(-1) @ v

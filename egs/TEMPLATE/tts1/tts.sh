@@ -133,11 +133,14 @@ for name in $test_sets; do
     if [ "$failed" -eq 0 ]; then finished; else echo "See $out/failed.txt and $out/log"; fi
 done
 
-if [ "$skip_train" = false ] && begins 14 "pack for Text2Speech" "$exp/espnet/.done" "$exp/export.done"; then
-    bin export_espnet "$model" "$exp/espnet"
-    python -m espnet2.bin.pack tts --train_config "$exp/espnet/config.yaml" \
-        --model_file "$exp/espnet/model.pth" --option "$(cd "$exp/espnet" && pwd)/bytes.model" \
-        --outpath "$exp/$tag.zip" >/dev/null
+if [ "$skip_train" = false ] && begins 14 "pack for Text2Speech" "$exp/pack.done" "$exp/export.done"; then
+    (
+        cd "$exp"
+        bin export_espnet export espnet
+        python -m espnet2.bin.pack tts --train_config espnet/config.yaml \
+            --model_file espnet/model.pth --option espnet/bytes.model --outpath "$tag.zip" >/dev/null
+        rm -r espnet
+    )
     echo "Wrote $exp/$tag.zip"
     finished
 fi

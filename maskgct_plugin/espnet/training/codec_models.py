@@ -17,7 +17,7 @@ from espnet2.torch_utils.device_funcs import force_gatherable
 from espnet2.train.abs_gan_espnet_model import AbsGANESPnetModel
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils import parametrizations, parametrize
+from torch.nn.utils import fuse_conv_bn_eval, parametrizations, parametrize
 
 from maskgct_plugin.audio.units import SAMPLE_RATE
 from maskgct_plugin.espnet.training.base import Example, PartTraining
@@ -27,6 +27,7 @@ from maskgct_plugin.models.rvq_vocos import RvqVocos
 from maskgct_plugin.models.vq_vae import VqVae
 
 _MEL_SCALES = ((64, 10), (128, 20), (256, 40), (512, 80), (1024, 160), (2048, 320))  # FFT, bands
+_SPEECH_RMS = 0.1
 
 
 class _CodecTraining(PartTraining):
@@ -100,6 +101,7 @@ class AcousticCodecTraining(_CodecTraining, AbsGANESPnetModel):
         level_dropout: float = 0.5,
     ) -> None:
         """The share `level_dropout` of a batch keeps only a random number of levels."""
+        _keep_latents_spread(network.encoder)
         super().__init__(network, commitment_weight)
         self.discriminator = MultiScaleMultiPeriodMultiBandDiscriminator(
             sample_rate=SAMPLE_RATE, **(discriminator_conf or {})
@@ -143,3 +145,21 @@ class AcousticCodecTraining(_CodecTraining, AbsGANESPnetModel):
 
     def samples(self, examples: Sequence[Example]) -> list[Tensor]:
         return [self.network.decode(*self.network.encode(example["audio"])) for example in examples]
+
+    def finished(self) -> Any:
+        network = super().finished().eval()
+        norm = network.encoder.pop(-1)
+        network.encoder[-1] = fuse_conv_bn_eval(network.encoder[-1], norm)
+        return network
+
+
+def _keep_latents_spread(encoder: Any) -> None:
+    """Start at unit gain, and end in a batch norm, which is folded away after training.
+
+    Otherwise the latents' mean outgrows their spread within ten steps, and one code wins.
+    """
+    first, *blocks, _, last = encoder
+    for convolution in (first, *(block[-1] for block in blocks), last):
+        nn.init.kaiming_normal_(convolution.weight, nonlinearity="linear")
+    first.weight.data /= _SPEECH_RMS
+    encoder.append(nn.BatchNorm1d(last.out_channels, affine=False))

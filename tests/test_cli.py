@@ -120,6 +120,13 @@ def test_light_commands_load_no_torch(arguments):
     assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "False")
 
 
+def test_phones_are_printed_in_any_locale():
+    result = in_new_process(
+        "phonemize", "The", "--model", "nano", env={"PYTHONIOENCODING": "ascii"}
+    )
+    assert "phones: ð ə" in result.stdout
+
+
 def test_without_espeak_help_works_and_the_error_says_what_to_install(tmp_path):
     env = {"MASKGCT_ESPEAK_LIBRARY": str(tmp_path / "missing.so")}
     assert in_new_process("--help", env=env).returncode == 0

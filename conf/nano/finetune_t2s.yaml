@@ -6,7 +6,7 @@ scheduler: warmuplr
 scheduler_conf: {warmup_steps: 50}
 grad_clip: 1.0
 
-max_epoch: 20
+max_epoch: 8
 num_iters_per_epoch: 50
 batch_type: unsorted
 batch_size: 10

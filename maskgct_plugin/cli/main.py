@@ -1,6 +1,7 @@
 """Parse the command line, and turn every fault of the input into one line."""
 
 import argparse
+import io
 import logging
 import sys
 import warnings
@@ -28,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         )
     args = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # phones fit no other encoding
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
 
     log, handler = logging.getLogger("maskgct_plugin"), logging.StreamHandler()
     log.setLevel(logging.INFO)

@@ -5,11 +5,13 @@ import math
 import pytest
 import torch
 
+from maskgct_plugin.models.config import UnitsConfig
 from maskgct_plugin.models.kmeans import ResidualKMeans
 from maskgct_plugin.models.source_filter.analysis import analyse
 from maskgct_plugin.models.source_filter.codec import separate
 from maskgct_plugin.models.source_filter.rendering import render
 from maskgct_plugin.models.source_filter.tracks import Tracks, band_centres_hz
+from maskgct_plugin.models.units import Units
 
 FORMANT = -8 + 3 * torch.exp(-(((band_centres_hz() - 900) / 500) ** 2))
 
@@ -51,3 +53,15 @@ def test_each_kmeans_level_leaves_less_over():
     tokens = quantizer.encode(vectors)
     errors = [(quantizer.decode(tokens[:, :n]) - vectors).square().mean() for n in (1, 2, 3)]
     assert errors[0] < 0.4 and errors[1] < errors[0] / 2 and errors[2] < errors[1] / 2
+
+
+def test_units_follow_what_is_heard_and_not_what_varies_most():
+    generator = torch.Generator().manual_seed(0)
+    classes = torch.arange(2000) % 4
+    sounds = torch.eye(4)[classes] + 0.01 * torch.randn(2000, 4, generator=generator)
+    features = torch.cat([sounds - 0.25, 2 * torch.randn(2000, 12, generator=generator)], dim=1)
+    units = Units(UnitsConfig(feature_width=16, codes=16, code_width=3))
+    units.fit_projection(features, sounds)
+    units.quantizer.fit(features @ units.projection, generator)
+    tokens = units.encode(features)
+    assert all(len(classes[tokens == token].unique()) == 1 for token in tokens.unique())

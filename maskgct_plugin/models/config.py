@@ -70,6 +70,7 @@ class UnitsConfig(Settings):
     kind: Literal["kmeans"] = "kmeans"
     feature_width: PositiveInt
     codes: PositiveInt
+    code_width: PositiveInt
 
 
 class RvqVocosConfig(Settings):

@@ -1,16 +1,40 @@
-"""The simplest semantic codec: the nearest k-means unit."""
+"""The simplest semantic codec: the nearest k-means unit, in a projection of the features."""
 
+import torch
 from torch import Tensor
 
 from maskgct_plugin.models.codec import SemanticCodec
 from maskgct_plugin.models.config import UnitsConfig
 from maskgct_plugin.models.kmeans import ResidualKMeans
 
+_RIDGE = 0.01  # of the mean variance
+
 
 class Units(SemanticCodec):
+    projection: Tensor  # (feature width, code width)
+
     def __init__(self, config: UnitsConfig) -> None:
         super().__init__()
-        self.quantizer = ResidualKMeans(1, config.codes, config.feature_width)
+        self.register_buffer("projection", torch.zeros(config.feature_width, config.code_width))
+        self.quantizer = ResidualKMeans(1, config.codes, config.code_width)
 
     def encode(self, features: Tensor) -> Tensor:
-        return self.quantizer.encode(features)[:, 0]
+        return self.quantizer.encode(features @ self.projection)[:, 0]
+
+    def fit_projection(self, features: Tensor, sounds: Tensor) -> None:
+        """Keep the directions of the features that say most about each frame's `sounds`.
+
+        They are canonical directions, each scaled by its correlation. Most of the features'
+        variance is inaudible, and units fitted to all of it lose half of the words.
+        """
+        sounds = sounds - sounds.mean(0)
+        whiten = _whitening(features)
+        correlations = whiten.T @ (features.T @ sounds) @ _whitening(sounds)
+        directions, strengths, _ = torch.linalg.svd(correlations / len(features))
+        width = min(self.projection.shape[1], len(strengths))
+        self.projection[:, :width] = whiten @ directions[:, :width] * strengths[:width]
+
+
+def _whitening(rows: Tensor) -> Tensor:
+    variances, axes = torch.linalg.eigh(rows.T @ rows / len(rows))
+    return axes * (variances + _RIDGE * variances.mean()).rsqrt()

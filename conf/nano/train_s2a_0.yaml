@@ -4,14 +4,14 @@ network_conf:
 model_conf: {crop_frames: 200, level_weights: [3, 6, 4, 3, 2, 2]}
 
 optim: muon
-optim_conf: {lr: 4.0e-3}
+optim_conf: {lr: 1.3e-3, matrix_gain: 3}
 scheduler: piecewiselinearwarmuplr
 scheduler_conf:
-  warmup_steps_list: [0, 100, 1500, 4000]
-  warmup_lr_list: [0.0, 4.0e-3, 4.0e-3, 5.0e-5]
+  warmup_steps_list: [0, 100, 1200, 3500]
+  warmup_lr_list: [0.0, 1.3e-3, 1.3e-3, 2.0e-5]
 grad_clip: 1.0
 
-max_epoch: 8
+max_epoch: 7
 num_iters_per_epoch: 500
 batch_type: unsorted
 batch_size: 10

@@ -22,7 +22,10 @@ class Muon(torch.optim.AdamW):
         lr: float = 4e-3,
         momentum: float = 0.9,
         weight_decay: float = 0.05,
+        matrix_gain: float = 1.0,
     ) -> None:
+        """The matrices learn at `matrix_gain` times the rate of the rest."""
+        self._matrix_gain = matrix_gain
         parameters = dict(named_parameters)
         matrices = [p for name, p in parameters.items() if name.endswith(_BLOCK_MATRICES)]
         others = [p for name, p in parameters.items() if not name.endswith(_BLOCK_MATRICES)]
@@ -35,7 +38,7 @@ class Muon(torch.optim.AdamW):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         group = self.param_groups[1]
-        lr, momentum = float(group["lr"]), group["momentum"]
+        lr, momentum = self._matrix_gain * float(group["lr"]), group["momentum"]
         for matrix in group["params"]:
             if matrix.grad is None:
                 continue

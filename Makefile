@@ -14,7 +14,7 @@ demo: setup
 	@echo "Listen to $(CURDIR)/out/demo.wav, and to its prompt, demo/prompt.flac"
 
 test: setup
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 3 --dist loadgroup
 
 lint: setup
 	$(BIN)/ruff check .

@@ -18,6 +18,14 @@ def pytest_addoption(parser):
     parser.addoption("--full", type=Path, help="a full-size stand-in checkpoint, for parity")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a recipe's run go to one worker."""
+    for item in items:
+        for name in {"toy", "spanish"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(name))
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = ROOT.parent / "shared"

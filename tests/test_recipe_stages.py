@@ -62,6 +62,10 @@ def test_tensorboard_gets_figures_and_audio(toy, folder, scalars, is_heard):
         assert train.Audio(tag)[0].length_frames >= 4800
 
 
+def test_the_weights_are_as_readable_as_the_config(toy):
+    assert len({file.stat().st_mode for file in (toy.folder / "exp/toy/export").iterdir()}) == 1
+
+
 def test_no_codebook_collapses(toy, prompt):
     voice = MaskGCT.from_pretrained(toy.folder / "exp/toy/export").voice(*prompt)
     for tokens in (voice.semantic_tokens, *voice.acoustic_tokens.T):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from maskgct_plugin.errors import MaskGCTError, first_line
@@ -66,8 +66,9 @@ class Weights:
 
 
 def save_weights(module: nn.Module, path: Path, dtype: torch.dtype = torch.float32) -> None:
-    with atomic_path(path) as scratch:
-        save_file({k: v.to(dtype).contiguous() for k, v in module.state_dict().items()}, scratch)
+    tensors = {name: tensor.to(dtype).contiguous() for name, tensor in module.state_dict().items()}
+    with atomic_path(path) as scratch:  # `save_file` would make it readable by its owner alone
+        scratch.write_bytes(save(tensors))
 
 
 def _shapes_in(path: Path) -> dict[str, Shape]:

@@ -60,7 +60,8 @@ def _start_s2a(model: S2A, codecs: CodecsFolder) -> None:
 
 def _start_level(model: MaskedModel, level: int, table: Tensor, gain: float = 1) -> None:
     model.token_embeddings[level].get_parameter("weight").copy_(gain * table)
-    model.heads[level].get_parameter("weight").copy_(table * _HEAD_RMS / table.std())
+    spread = table.std().clamp(min=1e-3)  # a small corpus may leave a level nothing to encode
+    model.heads[level].get_parameter("weight").copy_(table * _HEAD_RMS / spread)
 
 
 def _start_as_identity(feed_forward: Any) -> None:

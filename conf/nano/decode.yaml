@@ -11,5 +11,21 @@ presets:
       - *once
       - *once
   reference: *studio
-  paper: *studio
-  fast: *studio
+  paper:
+    t2s: {steps: 32, temperature: 0.5, top_k: 10, guidance: 1.0}
+    s2a:
+      - {steps: 16, temperature: 1.0, top_k: 40}
+      - {steps: 16, temperature: 0.5}
+      - {steps: 4, temperature: 0.3}
+      - *once
+      - *once
+      - *once
+  fast:
+    t2s: {steps: 8, temperature: 0.5, top_k: 10, guidance: 1.5}
+    s2a:
+      - {steps: 4, temperature: 1.0, top_k: 40}
+      - {steps: 3, temperature: 0.3}
+      - *once
+      - *once
+      - *once
+      - *once

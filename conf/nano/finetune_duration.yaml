@@ -1,7 +1,7 @@
 model_conf: {crop_phones: 128}
 
 optim: adamw
-optim_conf: {lr: 5.0e-4, weight_decay: 0.0}
+optim_conf: {lr: 2.0e-4, weight_decay: 0.0}
 scheduler: warmuplr
 scheduler_conf: {warmup_steps: 50}
 grad_clip: 1.0

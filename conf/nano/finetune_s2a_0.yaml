@@ -1,7 +1,7 @@
 model_conf: {crop_frames: 200, level_weights: [3, 6, 4, 3, 2, 2]}
 
 optim: adamw
-optim_conf: {lr: 1.0e-3, weight_decay: 0.0}
+optim_conf: {lr: 3.0e-4, weight_decay: 0.0}
 scheduler: warmuplr
 scheduler_conf: {warmup_steps: 50}
 grad_clip: 1.0

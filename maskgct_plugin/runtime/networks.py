@@ -97,7 +97,8 @@ def load_parts(
     """Only T2S and S2A take `dtype`: one flipped prompt token changes the whole result."""
     parts, checked = _find(checkpoint, names, device)
     total = sum(weights.size for weights in checked.values())
-    with tqdm(total=total, desc="Loading", unit="", unit_scale=True, delay=1, leave=False) as bar:
+    bar = tqdm(None, "Loading", total, leave=False, disable=None, unit="", unit_scale=True, delay=1)
+    with bar:
         for name, weights in checked.items():
             is_generator = isinstance(parts[name], MaskedModel)
             weights.load(device, dtype if is_generator else torch.float32, bar.update)

@@ -34,9 +34,8 @@ def write_tar(path: Path, clips: Sequence[Clip]) -> None:
 def run(command: str, *arguments: object) -> tuple[float, float]:
     """Seconds, and peak gigabytes."""
     words = [sys.executable, "-m", f"maskgct_plugin.espnet.bin.{command}", *map(str, arguments)]
-    bounded = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "256", "LRU_CACHE_CAPACITY": "1"}  # as tts.sh
     start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(words[0], words, {**os.environ, **bounded}), 0)
+    _, status, usage = os.wait4(os.posix_spawn(words[0], words, os.environ), 0)
     if status:
         sys.exit(f"{command} failed")
     return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
@@ -46,7 +45,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a part of LibriSpeech")
     parser.add_argument("--model", default="nano", help="whose codecs to use")
-    parser.add_argument("--shard_size", type=int, default=15)
+    parser.add_argument("--shard_size", type=int, default=6)
     parser.add_argument("--shards", type=int, nargs="+", default=[1, 10])
     args = parser.parse_args()
 

@@ -1,5 +1,7 @@
 """What the codecs quantize. It is stored for the shards that they train on, and then reused."""
 
+import os
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -25,6 +27,8 @@ class Extractor:
     """Gives two streams in float16: `features`, and `tracks` or `audio` by the codec's kind."""
 
     def __init__(self, config: CodecsConfig, device: torch.device) -> None:
+        # The CPU's convolutions keep a plan for each length they meet, and none comes twice.
+        os.environ.update(ONEDNN_PRIMITIVE_CACHE_CAPACITY="8", LRU_CACHE_CAPACITY="1")
         self._config, self._device = config, device
         self._encoder: SpeechEncoder | None = None
         self.sound = "tracks" if config.acoustic_codec.kind == "source_filter" else "audio"

@@ -37,7 +37,7 @@ def one_pass(part: str, conf: dict[str, Any], codecs: CodecsConfig) -> Callable[
             return lambda: model(torch.randn(1, frames, semantic.feature_width))[0].backward()
         model = AcousticCodecTraining(network, **options)
         audio = 0.1 * torch.randn(1, frames * SAMPLES_PER_FRAME)
-        return lambda: sum(model(audio, turn)["loss"] for turn in (True, False)).backward()
+        return lambda: (model(audio, True)["loss"] + model(audio, False)["loss"]).backward()
 
     if part == "t2s":
         network = T2S(T2SConfig(phones=100, semantic_codes=semantic.codes, **sizes))

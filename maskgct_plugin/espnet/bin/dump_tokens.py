@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from maskgct_plugin.espnet.bin import dump_parser, run, shards_of_job
 from maskgct_plugin.espnet.data import features
 from maskgct_plugin.espnet.data.clips import Clip
-from maskgct_plugin.espnet.data.dump import Shard, Writer, fingerprint, read_json, run_step
+from maskgct_plugin.espnet.data.dump import Shard, Writer, fingerprint, run_step
 from maskgct_plugin.espnet.data.features import Extractor, to_tensor, to_tracks
 from maskgct_plugin.espnet.parts import CodecsFolder
 from maskgct_plugin.models.source_filter.codec import SourceFilterCodec
@@ -53,8 +53,7 @@ def _dump(
 ) -> None:
     stored = {}
     if shard.is_done(features.STEP, extract.stamp(shard)):
-        streams = read_json(shard.marker(features.STEP))["streams"]
-        stored = {name: shard.arrays(name) for name in streams}
+        stored = shard.archives(features.STEP)
     else:
         extract.load()
     for clip in shard.clips():

@@ -32,7 +32,7 @@ def _draw(shards: Sequence[Shard], to_frames: Callable[[int, Streams], Tensor]) 
     share = -(-_FRAMES * stride // utterances)
     drawn: list[Tensor] = []
     for shard in shards:
-        archives = {name: shard.arrays(name) for name in read_json(shard.marker(STEP))["streams"]}
+        archives = shard.archives(STEP)
         for key in list(archives.get("features", ()))[::stride]:
             frames = to_frames(len(drawn), {name: archives[name][key] for name in archives})
             drawn.append(frames[torch.randperm(len(frames))[:share]])

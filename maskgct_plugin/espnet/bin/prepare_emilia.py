@@ -10,7 +10,7 @@ from maskgct_plugin.espnet.bin import run
 from maskgct_plugin.espnet.data.clips import Clip, read_tar
 from maskgct_plugin.espnet.data.pairs import pair_up, write_pairs
 from maskgct_plugin.espnet.data.tables import write_table
-from maskgct_plugin.files import atomic_path
+from maskgct_plugin.files import atomic_path, write_text
 from maskgct_plugin.text.languages import front_end_for
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ def main() -> None:
         write_table(args.data / name / "tars", {"_".join(tar.stem.split()): tar for tar in tars})
     clips = _copy_out(dev[0], args.data / "dev" / "audio")
     write_pairs(args.data / "dev" / "meta.lst", pair_up(clips, clips))
-    (args.data / "dev" / "language").write_text(f"{args.languages[0].lower()}\n")
+    write_text(args.data / "dev" / "language", f"{args.languages[0].lower()}\n")
     log.info("%d shards for training; held out: %s", len(train), " ".join(t.name for t in dev))
 
 

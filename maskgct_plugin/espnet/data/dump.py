@@ -18,6 +18,7 @@ from typing import IO, Any
 import kaldiio
 from numpy.typing import NDArray
 
+from maskgct_plugin.audio.units import frames_to_seconds
 from maskgct_plugin.errors import MaskGCTError, first_line
 from maskgct_plugin.espnet.data.clips import Clip, read_tar
 from maskgct_plugin.files import write_text
@@ -79,6 +80,10 @@ class Shard:
         """Read on demand."""
         with _reading(self.folder / f"{stream}.scp"):
             return kaldiio.load_scp(str(self.folder / f"{stream}.scp"))
+
+    def archives(self, step: str) -> dict[str, Mapping[str, NDArray]]:
+        """The arrays of every stream that the step wrote."""
+        return {name: self.arrays(name) for name in read_json(self.marker(step))["streams"]}
 
     def records(self, step: str) -> Iterator[dict[str, Any]]:
         """For each utterance that the step kept: its id, its frames, and what else it noted."""
@@ -179,6 +184,7 @@ def report(shards: Sequence[Shard], step: str, what: str, skipped_file: Path) ->
     if not kept:
         first = f"; the first: {skipped[0]}" if skipped else ""
         raise MaskGCTError(f"{what} has no usable utterance, of {len(skipped)}{first}")
-    log.info("%s: %d utterances, %.2f hours; %d skipped", what, kept, frames / 180e3, len(skipped))
+    hours = frames_to_seconds(frames) / 3600
+    log.info("%s: %d utterances, %.2f hours; %d skipped", what, kept, hours, len(skipped))
     if skipped:
         log.warning("%s lists the skipped, starting with: %s", skipped_file, skipped[0])

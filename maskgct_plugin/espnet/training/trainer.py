@@ -48,8 +48,7 @@ class PartTrainer(Trainer):
     @classmethod
     def run(cls, model: PartTraining, trainer_options: Any, **others: Any) -> None:
         forbid_unpickling_code()
-        folder, ranks = Path(trainer_options.output_dir), others["distributed_option"]
-        is_first = not ranks.distributed or ranks.dist_rank == 0
+        folder, is_first = Path(trainer_options.output_dir), _is_first(others["distributed_option"])
         if is_first:
             (folder / TRAINED_FILE).unlink(missing_ok=True)
         super().run(model=model, trainer_options=trainer_options, **others)
@@ -68,8 +67,8 @@ class PartTrainer(Trainer):
     def validate_one_epoch(cls, model: torch.nn.Module, options: Any, **others: Any) -> None:
         super().validate_one_epoch(model=model, options=options, **others)
         # ESPnet is about to write over its one checkpoint, in place.
-        checkpoint, ranks = Path(options.output_dir) / _CHECKPOINT, others["distributed_option"]
-        if (not ranks.distributed or ranks.dist_rank == 0) and _is_whole(checkpoint):
+        checkpoint = Path(options.output_dir) / _CHECKPOINT
+        if _is_first(others["distributed_option"]) and _is_whole(checkpoint):
             checkpoint.replace(checkpoint.with_name(_PREVIOUS))
             checkpoint.touch()  # or ESPnet would not ask to resume
 
@@ -116,6 +115,11 @@ def check_same_data(folder: Path, trained_on: dict[str, Any]) -> None:
                 "resumed: choose another --tag, or remove that folder"
             )
     write_json(folder / _STARTED_FILE, trained_on)
+
+
+def _is_first(ranks: Any) -> bool:
+    """Whether this is the one process that writes files."""
+    return not ranks.distributed or ranks.dist_rank == 0
 
 
 def _is_whole(checkpoint: Path) -> bool:

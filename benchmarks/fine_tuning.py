@@ -1,14 +1,17 @@
 """How near each model comes to one voice, on sentences that none was trained on."""
 
 import argparse
+import tempfile
 from pathlib import Path
 
-import jiwer
 import numpy as np
-from quality import MAX_SECONDS, embed, transcribe, with_interval, words
 
-from maskgct_plugin import MaskGCT, Request
-from maskgct_plugin.audio.recording import Recording
+from maskgct_eval.clips import Clip
+from maskgct_eval.intervals import weighted_mean
+from maskgct_eval.panel import Panel
+from maskgct_eval.protocols import choose_protocol, count_errors
+from maskgct_eval.report.comparison import shown
+from maskgct_plugin import MaskGCT
 from maskgct_plugin.synthesis.lists import read_list
 
 
@@ -20,23 +23,29 @@ def main() -> None:
     args = parser.parse_args()
 
     items, texts = read_list(args.held_out), args.sentences.read_text("utf-8").splitlines()
-    real = embed([Recording.read(item.reference, MAX_SECONDS) for item in items if item.reference])
+    real = [Clip.open(item.reference) for item in items if item.reference]
     prompt, prompt_text = items[0].prompt, items[0].prompt_text
     assert prompt and prompt_text
-    each, first = (np.ones(len(texts)), np.arange(len(texts))), None
-    for model in args.models:
-        tts = MaskGCT.from_pretrained(model)
-        voice = tts.voice(prompt, prompt_text)
-        speeches = tts.synthesize_batch([Request(t, voice, seed=n) for n, t in enumerate(texts)])
-        clips = [Recording(speech.audio, speech.sample_rate) for speech in speeches]
-        cosines = (embed(clips) @ real.T).mean(1)
-        wer = jiwer.wer(list(map(words, texts)), list(map(words, transcribe(clips))))
-        print(f"{model}: WER {100 * wer:.1f}%")
-        print("  Resemblyzer cosine to held-out recordings:", with_interval(cosines, *each, 3))
-        if first is None:
-            first = cosines
-        else:
-            print("  gain:", with_interval(cosines - first, *each, 3))
+    protocol, first = choose_protocol("hubert", "", "en"), None
+    with tempfile.TemporaryDirectory() as scratch:
+        panel = Panel("openai/whisper-small", "en", Path(scratch), "resemblyzer", "none")
+        for model in args.models:
+            tts, clips = MaskGCT.from_pretrained(model), []
+            for seed, text in enumerate(texts):
+                path = Path(scratch) / f"{seed}.wav"
+                tts.synthesize(text, prompt, prompt_text, seed=seed).save(path)
+                clips.append(Clip.open(path))
+            verdicts = panel.hear(clips, real)
+            voice = np.mean([verdicts.voices[clip.content] for clip in real], axis=0)
+            cosines = np.array([verdicts.voices[clip.content] @ voice for clip in clips])
+            heard = " ".join(verdicts.transcripts[clip.content] for clip in clips)
+            errors = count_errors(protocol.asked(" ".join(texts)), protocol.heard(heard))
+            print(f"{model}: WER {errors.percent:.1f}%")
+            print("  Resemblyzer cosine:", shown(weighted_mean(cosines, 1, texts), 3))
+            if first is None:
+                first = cosines
+            else:
+                print("  gain:", shown(weighted_mean(cosines - first, 1, texts), 3))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,12 @@ class MaskGCTError(Exception):
     exit_status = 1
 
 
+class SomeFailedError(MaskGCTError):
+    """Some items of a list failed. The others were written."""
+
+    exit_status = 3
+
+
 class MaskGCTWarning(UserWarning):
     """The job went ahead, but its result may not be what was wanted."""
 

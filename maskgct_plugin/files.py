@@ -1,11 +1,15 @@
-"""Outputs that appear whole or not at all."""
+"""Outputs that appear whole or not at all, and the JSON that we store."""
 
+import hashlib
+import json
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.errors import MaskGCTError, first_line
 
 
 @contextmanager
@@ -23,6 +27,34 @@ def atomic_path(path: Path) -> Iterator[Path]:
         raise MaskGCTError(f"cannot write {path}: {error.strerror or error}") from error
 
 
+def check_folder(folder: Path) -> None:
+    """Refuse a folder that cannot be made or written to, before any work is spent on it."""
+    nearest = next(p for p in (folder, *folder.absolute().parents) if os.path.exists(p))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise MaskGCTError(f"cannot write to {folder}: {nearest} is not a writable folder")
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def read_json(path: Path, max_megabytes: int = 16) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > max_megabytes << 20:
+            raise ValueError(f"it is over the limit of {max_megabytes} MB")
+        values = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        reason = getattr(error, "strerror", None) or first_line(error)
+        raise MaskGCTError(f"cannot read {path}: {reason}") from error
+    if not isinstance(values, dict):
+        raise MaskGCTError(f"{path} is not valid: it must hold a JSON object")
+    return values
+
+
+def file_sha256(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise MaskGCTError(f"cannot read {path}: {error.strerror}") from error

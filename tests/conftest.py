@@ -1,12 +1,21 @@
 import os
 import runpy
+import shutil
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
+import huggingface_hub.constants
+import pooch
 import pytest
 import recipes
+import torch
+from playwright.sync_api import sync_playwright
 
+from maskgct_eval.cli.main import main as evaluation_main
+from maskgct_eval.clips import Clip
+from maskgct_eval.judges.recognisers import open_recogniser
+from maskgct_eval.protocols import choose_protocol, count_errors
 from maskgct_plugin import MaskGCT
 from maskgct_plugin.cli.main import main
 
@@ -16,13 +25,14 @@ PROMPT = ROOT / "demo" / "prompt.flac"
 
 def pytest_addoption(parser):
     parser.addoption("--full", type=Path, help="a full-size stand-in checkpoint, for parity")
+    parser.addoption("--f5-python", type=Path, help="of an environment that has f5-tts")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a recipe's run go to one worker."""
+    """Tests that share a long run go to one worker."""
     for item in items:
-        for name in {"toy", "spanish"} & set(item.fixturenames):
+        for name in {"toy", "spanish", "scored"} & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(name))
 
 
@@ -63,18 +73,75 @@ def voice(nano, prompt):
     return nano.voice(*prompt)
 
 
-@pytest.fixture
-def cli(capfd):
-    """Run the command in this process: its exit status, output and error output."""
-
+def _command(entry, capfd):
     def run(*arguments):
         try:
-            status = main(list(map(str, arguments)))
+            status = entry(list(map(str, arguments)))
         except SystemExit as stop:
             status = stop.code
         return status, *capfd.readouterr()
 
     return run
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run the command in this process: its exit status, output and error output."""
+    return _command(main, capfd)
+
+
+@pytest.fixture
+def evaluate(capfd):
+    """The same, for maskgct-eval."""
+    return _command(evaluation_main, capfd)
+
+
+@pytest.fixture(scope="session")
+def wer(tmp_path_factory):
+    """The percentage of the texts' words that a real recogniser gets wrong in the speeches."""
+    folder, protocol = tmp_path_factory.mktemp("heard"), choose_protocol("normalized", "", "en")
+    recogniser = open_recogniser("openai/whisper-base", "en")
+
+    def measure(texts, speeches):
+        clips = []
+        for number, speech in enumerate(speeches):
+            speech.save(folder / f"{number}.wav")
+            clips.append(Clip.open(folder / f"{number}.wav"))
+        heard = recogniser.judge(clips, folder, torch.device("cpu"), 8)
+        transcript = " ".join(heard[clip.content] for clip in clips)
+        return count_errors(protocol.asked(" ".join(texts)), protocol.heard(transcript)).percent
+
+    return measure
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Our caches start empty, and those of downloads stay where they are."""
+    os.environ.setdefault("HF_HOME", huggingface_hub.constants.HF_HOME)
+    os.environ.setdefault("UV_CACHE_DIR", str(pooch.os_cache("uv")))
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("needs Chromium: sudo apt-get install chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab, which fails its test if a script fails or anything is asked of another host."""
+    faults = []
+    with browser.new_context(viewport={"width": 1200, "height": 800}) as context:
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        local = ("file:", "data:", "blob:", "http://127.0.0.1:")
+        page.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
+        yield page
+    assert not faults
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -98,5 +165,6 @@ def toy(shared, tmp_path_factory):
     (part / "19/198/19-198-9999.flac").write_bytes(b"not audio")
     options = ["--corpus", "corpus", "--dev_speakers", 32, "--conf", "toy", "--tag", "toy"]
     options += ["--shard-size", 4, "--codec_shards", 1, "--export_dtype=float32"]
+    options += ["--asr", "facebook/wav2vec2-base-960h"]
     result = recipes.run("mini_librispeech", folder, *options)
     return SimpleNamespace(folder=folder, options=options, printed=result.stdout + result.stderr)

@@ -12,7 +12,8 @@ from maskgct_plugin.espnet.data import splits
 from maskgct_plugin.espnet.data.clip_folder import read_clip_folder
 from maskgct_plugin.espnet.data.clips import read_tar
 from maskgct_plugin.espnet.data.dump import Dump, Shard, run_step
-from maskgct_plugin.espnet.data.tables import read_data_dir, read_table, write_data_dir
+from maskgct_plugin.espnet.data.tables import read_data_dir, write_data_dir
+from maskgct_plugin.text.files import read_table
 
 
 def write_tar(path, files):

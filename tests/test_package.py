@@ -21,7 +21,7 @@ def test_imports_point_one_way():
             modules = [n.module for n in nodes if isinstance(n, ast.ImportFrom)]
             modules += [a.name for n in nodes if isinstance(n, ast.Import) for a in n.names]
             forbidden = [f"maskgct_plugin.{later}" for later in LAYERS[rank + 1 :]]
-            forbidden += ["espnet"] * (layer != "espnet")
+            forbidden += ["maskgct_eval", *["espnet"] * (layer != "espnet")]
             assert not [m for m in modules if m.startswith(tuple(forbidden))], file
 
 
@@ -31,10 +31,14 @@ def test_the_wheel_speaks_from_another_folder(tmp_path, prompt):
         pytest.skip("needs uv, which `make setup` installs")
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(PACKAGE, source / PACKAGE.name)
+    shutil.copytree(ROOT / "evaluation", source / "evaluation")
     for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     subprocess.run([uv, "build", "--quiet", "--wheel", "-o", tmp_path, source], check=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
+    for package in (PACKAGE, ROOT / "evaluation/maskgct_eval"):
+        files = (path for path in package.rglob("*.*") if path.suffix != ".pyc")
+        assert not [f for f in files if not (site / f.relative_to(package.parent)).exists()]
 
     code = (
         "import sys, maskgct_plugin as m; print(m.__file__)\n"

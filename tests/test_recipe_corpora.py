@@ -15,7 +15,7 @@ import soundfile
 
 from maskgct_plugin import MaskGCTError
 from maskgct_plugin.espnet.data import librispeech
-from maskgct_plugin.espnet.data.tables import read_table
+from maskgct_plugin.text.files import read_table
 
 
 def decoded(folder, name):
@@ -38,9 +38,12 @@ def test_librispeech_prepares_the_corpus_and_decodes_the_pairs(shared, tmp_path)
     assert len(json.loads((tmp_path / "dump/dev/00000/source.json").read_text())["clips"]) == 3
 
     options += ["--skip_train", "true", "--pretrained", "nano", "--preset", "fast"]
+    options += ["--asr", "openai/whisper-tiny", "--speaker", "none"]
     assert "2 of 3 items" in recipes.run("librispeech", tmp_path, *options).stdout
     assert decoded(tmp_path, "librispeech_pc") == sorted(line.split("\t")[3] for line in lines)
     assert next(tmp_path.glob("exp/*/*/*/failed.txt")).read_text() == "1-2-4\n"
+    report = (tmp_path / "exp/default/RESULTS.md").read_text()
+    assert "| nano | 2/3 |" in report and "Protocol f5-tts" in report
 
 
 def test_seedtts_prepares_three_sets_and_decodes_english(prompt, tmp_path):
@@ -50,7 +53,12 @@ def test_seedtts_prepares_three_sets_and_decodes_english(prompt, tmp_path):
         shutil.copy(prompt[0], path.parent / "prompt-wavs/p.wav")
         path.write_text("".join(f"{key}|{prompt[1]}|prompt-wavs/p.wav|Hello.\n" for key in "ab"))
     options = ["--corpus", ".", "--pretrained", "nano", "--preset", "fast", "--inference_nj", 2]
+    (tmp_path / "peers.yaml").write_text(
+        "systems: {espeak: {kind: command, command: 'espeak-ng -w {out} --stdin'}}"
+    )
+    options += ["--asr", "openai/whisper-tiny", "--speaker", "none", "--peers", "peers.yaml"]
     recipes.run("seedtts", tmp_path, *options)
+    assert "| espeak | 2/2 |" in (tmp_path / "exp/default/RESULTS.md").read_text()
     assert decoded(tmp_path, "en") == ["a", "b"]
     for name in ("zh", "hard"):
         assert (tmp_path / "data" / name / "language").read_text() == "zh\n"

@@ -13,7 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import maskgct_plugin.espnet  # noqa: F401
 from maskgct_plugin import MaskGCT
-from maskgct_plugin.espnet.data.tables import read_table
+from maskgct_plugin.text.files import read_table
 
 
 def test_the_development_speaker_is_held_out(toy):
@@ -34,7 +34,7 @@ def test_nothing_finished_is_redone(toy):
     before = times()
     lines = recipes.run("mini_librispeech", toy.folder, *toy.options).stdout.splitlines()
     assert all(line.endswith("already finished") for line in lines)
-    assert {int(line.split()[1][:-1]) for line in lines} == set(range(1, 15))
+    assert {int(line.split()[1][:-1]) for line in lines} == set(range(1, 16))
     assert times() == before
 
 
@@ -79,6 +79,15 @@ def test_the_test_set_is_decoded_and_the_lengths_are_compared(toy):
     assert "| Original's rule |" in (toy.folder / "exp/toy/lengths.md").read_text()
 
 
+def test_the_last_stage_scores_and_reports(toy):
+    out = toy.folder / "exp/toy/decode_studio_seed0/dev"
+    results = json.loads((out / "results.json").read_text())
+    assert (results["scored"], results["system"]["lengths"]) == (3, "estimated")
+    assert results["real"]["metrics"]["wer"]["value"] < 20 < results["metrics"]["wer"]["value"]
+    assert "| toy | 3/3 |" in (toy.folder / "exp/toy/RESULTS.md").read_text()
+    assert (out / "report.html").exists() and list(out.glob("listening_*/page/index.html"))
+
+
 def test_text2speech_speaks_with_the_packed_model(toy, prompt, tmp_path):
     from espnet2.bin.tts_inference import Text2Speech
 
@@ -114,7 +123,7 @@ def test_a_bpe_model_trains_on_the_same_dump_and_speaks(toy, cli, prompt):
 )
 def test_help_lists_the_stages(tmp_path, recipe):
     printed = recipes.run(recipe, tmp_path, "--help").stdout
-    assert "10  Train T2S" in printed and "--stop_stage '14'" in printed
+    assert "10  Train T2S" in printed and "--stop_stage '15'" in printed
     assert not list(tmp_path.iterdir())
 
 

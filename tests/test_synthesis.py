@@ -2,10 +2,7 @@
 
 import math
 import random
-import runpy
-from pathlib import Path
 
-import jiwer
 import numpy as np
 import pytest
 import torch
@@ -30,12 +27,10 @@ def assert_same(one, other):
     np.testing.assert_array_equal(one.audio, other.audio)
 
 
-def test_a_recogniser_hears_the_words(nano, voice):
-    quality = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "quality.py"))
+def test_a_recogniser_hears_the_words(nano, voice, wer):
     texts = [LONG, "Please close the door when you leave the room.", "Good morning"]
     speeches = nano.synthesize_batch([Request(text, voice, seed=0) for text in texts])
-    heard = quality["transcribe"]([Recording(s.audio, s.sample_rate) for s in speeches])
-    assert jiwer.wer(*([quality["words"](t) for t in side] for side in (texts, heard))) < 0.2
+    assert wer(texts, speeches) < 20
 
 
 def test_the_voice_follows_the_prompt(nano, prompt):

@@ -9,7 +9,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from maskgct_plugin.errors import MaskGCTError
-from maskgct_plugin.files import atomic_path
+from maskgct_plugin.files import atomic_path, check_folder
 
 _FORMATS = {".wav": "WAV", ".flac": "FLAC"}
 
@@ -20,9 +20,7 @@ def check_output(path: Path) -> None:
         raise MaskGCTError(f"cannot write {path}: it is a folder")
     if path.suffix.lower() not in _FORMATS:
         raise MaskGCTError(f"cannot write {path}: its name must end in {' or '.join(_FORMATS)}")
-    folder = next(parent for parent in path.absolute().parents if os.path.exists(parent))
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise MaskGCTError(f"cannot write {path}: {folder} is not a writable folder")
+    check_folder(path.parent)
 
 
 def write_audio(path: Path, samples: NDArray[np.float32], rate: int) -> None:

@@ -11,17 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from maskgct_plugin.cli import options
-from maskgct_plugin.errors import MaskGCTError, warn
+from maskgct_plugin.errors import MaskGCTError, SomeFailedError, warn
 from maskgct_plugin.jobs import Job
 
 if TYPE_CHECKING:
     from maskgct_plugin.synthesis.lists import Item
 
 _TOGETHER = 8  # items between one saving and the next
-
-
-class SomeFailedError(MaskGCTError):
-    exit_status = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

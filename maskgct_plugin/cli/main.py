@@ -1,11 +1,12 @@
-"""Parse the command line, and turn every fault of the input into one line."""
+"""Parse a command line, and turn every fault of the input into one line."""
 
 import argparse
 import io
 import logging
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import ModuleType
 from typing import NoReturn
 
 from maskgct_plugin import __version__
@@ -17,14 +18,21 @@ _COMMANDS = {"synthesize": synthesize, "batch": batch, "phonemize": phonemize, "
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"maskgct: error: {message} (see {self.prog} --help)\n")
+        self.exit(2, f"{self.prog.split()[0]}: error: {message} (see {self.prog} --help)\n")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _Parser(prog="maskgct", description="MaskGCT zero-shot text-to-speech.")
-    parser.add_argument("--version", action="version", version=f"maskgct {__version__}")
+    return dispatch("maskgct", "MaskGCT zero-shot text-to-speech.", _COMMANDS, argv)
+
+
+def dispatch(
+    program: str, about: str, modules: Mapping[str, ModuleType], argv: Sequence[str] | None
+) -> int:
+    """Each module is a command, with `add_arguments(parser)` and `run(args)`."""
+    parser = _Parser(prog=program, description=about)
+    parser.add_argument("--version", action="version", version=f"{program} {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, module in _COMMANDS.items():
+    for name, module in modules.items():
         module.add_arguments(
             commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         )
@@ -37,30 +45,30 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.addHandler(handler)
     try:
         with warnings.catch_warnings():
-            _show_each_warning_once()
-            _COMMANDS[args.command].run(args)
+            _show_each_warning_once(program)
+            modules[args.command].run(args)
     except MaskGCTError as error:
-        _report("error", error)
+        _report(program, "error", error)
         return error.exit_status
     except KeyboardInterrupt:
-        _report("error", "interrupted")
+        _report(program, "error", "interrupted")
         return 130
     finally:
         log.removeHandler(handler)
     return 0
 
 
-def _show_each_warning_once() -> None:
+def _show_each_warning_once(program: str) -> None:
     shown = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in shown:
             shown.add(str(message))
-            _report("warning", message)
+            _report(program, "warning", message)
 
     warnings.simplefilter("always", MaskGCTWarning)
     warnings.showwarning = show
 
 
-def _report(kind: str, message: object) -> None:
-    print(f"maskgct: {kind}:", *str(message).splitlines(), file=sys.stderr)
+def _report(program: str, kind: str, message: object) -> None:
+    print(f"{program}: {kind}:", *str(message).splitlines(), file=sys.stderr)

@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from maskgct_plugin.audio.units import SAMPLE_RATE
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.files import atomic_path, write_text
-from maskgct_plugin.runtime.checkpoint import Checkpoint, parse_config
+from maskgct_plugin.runtime.checkpoint import Checkpoint
+from maskgct_plugin.runtime.config import CheckpointConfig
 from maskgct_plugin.runtime.networks import build_part, load_parts
 from maskgct_plugin.synthesis.tts import MaskGCT
 
@@ -30,7 +31,7 @@ class MaskGCTTTS(AbsTTS):
 
     def __init__(self, idim: int, odim: int, checkpoint: dict[str, Any]) -> None:
         super().__init__()
-        config = parse_config(checkpoint, "tts_conf.checkpoint")
+        config = CheckpointConfig.parse(checkpoint, "tts_conf.checkpoint")
         self._checkpoint = Checkpoint("ESPnet's model file", config, is_published_layout=False)
         self.parts = nn.ModuleDict({name: build_part(config, name) for name in config.parts})
         self._is_loaded = False

@@ -1,25 +1,23 @@
 """Find a model by name and read its description, without loading torch or any weights."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from maskgct_plugin.choices import BUNDLED_MODEL, PUBLISHED_MODEL
-from maskgct_plugin.errors import MaskGCTError, first_line, quoted
+from maskgct_plugin.errors import MaskGCTError, quoted
+from maskgct_plugin.files import read_json
 from maskgct_plugin.runtime import published
-from maskgct_plugin.runtime.config import FORMAT_VERSION, CheckpointConfig
+from maskgct_plugin.runtime.config import CheckpointConfig
 from maskgct_plugin.runtime.downloads import amphion_file, hub_folder
 from maskgct_plugin.runtime.origin import native_file
 from maskgct_plugin.text.tokenizer import Tokenizer
 
 CONFIG_FILE = "checkpoint.json"
 _BUNDLED_FOLDER = Path(__file__).parents[1] / "nano"
-_MAX_JSON_BYTES = 16 << 20  # a token list of 100,000 entries takes about 2 MB
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Checkpoint:
                 return cls(source, _published_config(None), is_published_layout=True)
             folder = hub_folder(source, [CONFIG_FILE, published.SIZES_FILE], any_of=True)
             if (folder / CONFIG_FILE).exists():
-                config = parse_config(_read_json(folder / CONFIG_FILE), folder / CONFIG_FILE)
+                config = CheckpointConfig.read(folder / CONFIG_FILE)
                 return cls(source, config, is_published_layout=False)
             if os.path.isdir(source) and not any((folder / f).exists() for f in published.FILES):
                 raise MaskGCTError(
@@ -77,37 +75,15 @@ def _suggesting_nano(source: str) -> Iterator[None]:
         ) from error
 
 
-def parse_config(values: dict[str, Any], source: object) -> CheckpointConfig:
-    version = values.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise MaskGCTError(
-            f"{source} has format version {version}, and this release reads up to "
-            f"{FORMAT_VERSION}: upgrade maskgct-plugin"
-        )
-    return CheckpointConfig.parse(values, source)
-
-
 def _published_config(folder: Path | None) -> CheckpointConfig:
     vocabulary = amphion_file("vocab.json", folder)
-    ids = _read_json(vocabulary).get("vocab")
+    ids = read_json(vocabulary).get("vocab")
     if not isinstance(ids, dict) or set(map(str, ids.values())) != set(map(str, range(len(ids)))):
         raise MaskGCTError(f"{vocabulary} is not valid: 'vocab' must number its symbols from 0")
     tokens = sorted(ids, key=lambda symbol: int(ids[symbol]))
     if folder is None or not (path := folder / published.SIZES_FILE).exists():
         return CheckpointConfig.parse(published.config(published.SIZES, tokens), vocabulary)
     try:
-        return CheckpointConfig.parse(published.config(_read_json(path)["model"], tokens), path)
+        return CheckpointConfig.parse(published.config(read_json(path)["model"], tokens), path)
     except (KeyError, TypeError) as error:
         raise MaskGCTError(f"{path} is not valid: missing or wrong size ({error})") from error
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > _MAX_JSON_BYTES:
-            raise ValueError(f"it is over the limit of {_MAX_JSON_BYTES >> 20} MB")
-        values = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise MaskGCTError(f"cannot read {path}: {first_line(error)}") from error
-    if not isinstance(values, dict):
-        raise MaskGCTError(f"{path} is not valid: it must hold a JSON object")
-    return values

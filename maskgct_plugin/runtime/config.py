@@ -16,7 +16,7 @@ from maskgct_plugin.models.config import (
 )
 from maskgct_plugin.runtime.downloads import hub_folder
 from maskgct_plugin.sampling.presets import Presets
-from maskgct_plugin.settings import Settings
+from maskgct_plugin.settings import Settings, Stored
 from maskgct_plugin.text.tokenizer import Vocabulary
 
 FORMAT_VERSION = 1
@@ -42,7 +42,7 @@ class CodecsConfig(Settings):
     acoustic_codec: Annotated[RvqVocosConfig | SourceFilterConfig, Field(discriminator="kind")]
 
 
-class CheckpointConfig(CodecsConfig):
+class CheckpointConfig(CodecsConfig, Stored):
     format_version: Literal[1]
     t2s: T2SConfig
     s2a: tuple[S2AConfig, ...] = Field(min_length=1)  # a level goes to the first that has it

@@ -10,6 +10,7 @@ import huggingface_hub
 import pooch
 
 from maskgct_plugin.errors import MaskGCTError, first_line
+from maskgct_plugin.files import file_sha256
 
 log = logging.getLogger(__name__)
 
@@ -61,8 +62,20 @@ def _is_damaged(path: Path) -> bool:
     blob = path.resolve()
     if not re.fullmatch("[0-9a-f]{64}", blob.name):
         return False
-    with blob.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() != blob.name
+    return file_sha256(blob) != blob.name
+
+
+def revision_of(folder: Path) -> str:
+    """The commit of a folder in the hub's cache; for any other, a digest of its files."""
+    if folder.parent.name == "snapshots":
+        return folder.name
+    files = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
+    digests = [
+        file_sha256(path)
+        for path in files
+        if path.suffix != ".md" and ".git" not in path.relative_to(folder).parts
+    ]
+    return "sha256:" + hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
 def amphion_file(name: str, checkpoint: Path | None) -> Path:

@@ -26,7 +26,7 @@ class SpeechEncoder:
 
         try:
             # Building the model draws numbers, which must not come from the caller's stream.
-            with _quiet_transformers(), torch.random.fork_rng(devices=[]):
+            with quiet_transformers(), torch.random.fork_rng(devices=[]):
                 self._extractor = AutoFeatureExtractor.from_pretrained(folder)
                 model, report = AutoModel.from_pretrained(
                     folder,
@@ -56,7 +56,7 @@ class SpeechEncoder:
 
 
 @contextmanager
-def _quiet_transformers() -> Iterator[None]:
+def quiet_transformers() -> Iterator[None]:
     """Hide the report that lists every tensor of the layers we leave out."""
     from transformers.utils import logging
 

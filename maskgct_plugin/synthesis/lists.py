@@ -2,11 +2,13 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from maskgct_plugin.errors import MaskGCTError, quoted
-from maskgct_plugin.text.sheets import Row, read_sheet
+from maskgct_plugin.text.files import read_lines
+from maskgct_plugin.text.sheets import MAX_MEGABYTES, Row, find_header, read_sheet
 
 _COLUMNS = {
     "id": ("id", "name", "utt", "uttid"),
@@ -17,6 +19,7 @@ _COLUMNS = {
     "language": ("language",),
     "prompt_language": ("promptlanguage",),
     "reference": ("reference",),
+    "speaker": ("speaker",),
 }
 _NAMES = {title: column for column, titles in _COLUMNS.items() for title in titles}
 _SEEDTTS = ("id", "prompt_text", "prompt", "text", "reference")
@@ -29,32 +32,44 @@ _MAX_ID_BYTES = 200
 class Item:
     id: str  # and so its output's name
     text: str
-    prompt: Path | None
-    prompt_text: str | None
-    duration: float | None
-    language: str | None
-    prompt_language: str | None
-    reference: Path | None  # the real recording of the text
+    prompt: Path | None = None
+    prompt_text: str | None = None
+    duration: float | None = None
+    language: str | None = None
+    prompt_language: str | None = None
+    reference: Path | None = None  # the real recording of the text
+    speaker: str | None = None  # who speaks in the prompt, for an evaluation's intervals
 
 
 def read_list(path: Path) -> list[Item]:
     """Relative paths start at the list's folder. With no id column, rows are numbered."""
     rows = read_sheet(path, _NAMES, _SEEDTTS, least_bare=4)
     has_ids = any("id" in row.cells for row in rows)
+    return with_sound_ids(
+        (row.place, _item(row, row.cells.get("id", "") if has_ids else f"{n:04}", path.parent))
+        for n, row in enumerate(rows, 1)
+    )
+
+
+def has_header(path: Path) -> bool:
+    return find_header(read_lines(path, MAX_MEGABYTES), _NAMES) is not None
+
+
+def with_sound_ids(placed: Iterable[tuple[str, Item]]) -> list[Item]:
+    """The items of (place, item) pairs, once each id is known to name a file of its own."""
     items, places = [], dict[str, str]()
-    for number, row in enumerate(rows, 1):
-        item = _item(row, row.cells.get("id", "") if has_ids else f"{number:04}", path.parent)
-        # Many file systems ignore case.
-        if (first := places.setdefault(item.id.casefold(), row.place)) != row.place:
-            raise MaskGCTError(f"{row.place}: the id {item.id} is also at {first}")
+    for place, item in placed:
+        if not _FILE_NAME.fullmatch(item.id) or len(item.id.encode()) > _MAX_ID_BYTES:
+            raise MaskGCTError(f"{place}: the id {quoted(item.id)} cannot be a file's name")
+        if (key := item.id.casefold()) in places:  # many file systems ignore case
+            raise MaskGCTError(f"{place}: the id {item.id} is also at {places[key]}")
+        places[key] = place
         items.append(item)
     return items
 
 
 def _item(row: Row, key: str, folder: Path) -> Item:
     cells, key = row.cells, re.sub(r"(?i)\.wav$", "", key)
-    if not _FILE_NAME.fullmatch(key) or len(key.encode()) > _MAX_ID_BYTES:
-        raise MaskGCTError(f"{row.place}: the id {quoted(key)} cannot be a file's name")
     for column in ("text", "prompt_text"):
         if _AUDIO_NAME.fullmatch(cells.get(column, "")):
             raise MaskGCTError(f"{row.place}: its {column} is a file's name; are columns swapped?")
@@ -79,6 +94,7 @@ def _item(row: Row, key: str, folder: Path) -> Item:
         cells.get("language"),
         cells.get("prompt_language"),
         reference,
+        cells.get("speaker"),
     )
 
 

@@ -69,10 +69,10 @@ class MaskGCT:
         self._precision, self._dtype = precision, choose_dtype(precision, self.device)
         config = checkpoint.config
         parts = parts or load_parts(checkpoint, config.parts, self.device, self._dtype)
-        self._codecs = Codecs.of(parts)
+        self.codecs = Codecs.of(parts)
         self._generators: Generators | None = Generators.of(parts)
         self._encode_voice = VoiceEncoder(
-            checkpoint.source, config.speech_encoder, self._codecs, self.device
+            checkpoint.source, config.speech_encoder, self.codecs, self.device
         )
         self._tokenizer = checkpoint.tokenizer
         self.planner = LengthPlanner(config, Timer.of(parts))
@@ -99,6 +99,10 @@ class MaskGCT:
         reading = self._tokenizer.read(prompt_text, language, "prompt text")
         check_prompt(Spoken(reading, recording.seconds))
         return self._encode_voice(recording, reading)
+
+    def forget_prompts(self) -> None:
+        """The last few prompts are remembered, so that one given again is not encoded again."""
+        self._encode_voice.forget()
 
     def synthesize(
         self,
@@ -186,7 +190,7 @@ class MaskGCT:
     def _decode(self, job: Prepared, utterance: Utterance) -> Speech:
         semantic = utterance.semantic[utterance.target]
         acoustic = utterance.acoustic[utterance.target]
-        wave = self._codecs.acoustic_codec.decode(acoustic, job.voice.timbre).cpu()
+        wave = self.codecs.acoustic_codec.decode(acoustic, job.voice.timbre).cpu()
         require_finite(wave, "samples")
         if len(wave) > job.plan.samples:  # cut inside a frame, which must not click
             wave = wave[: job.plan.samples]

@@ -44,6 +44,9 @@ class VoiceEncoder:
             self._recent.popitem(last=False)
         return Voice(reading, recording.seconds, *encoded, self._model)
 
+    def forget(self) -> None:
+        self._recent.clear()
+
     def speech_encoder(self) -> SpeechEncoder:
         self._loaded = self._loaded or SpeechEncoder(self._config, self._device)
         return self._loaded

@@ -8,6 +8,7 @@ import charset_normalizer
 from maskgct_plugin.errors import MaskGCTError
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_MAX_TABLE_MEGABYTES = 2048  # some ten million utterances; a larger corpus comes as tar shards
 
 
 def read_text(path: Path, max_megabytes: int = 1) -> str:
@@ -26,3 +27,14 @@ def read_text(path: Path, max_megabytes: int = 1) -> str:
 
 def read_lines(path: Path, max_megabytes: int) -> list[str]:
     return re.split(r"\r*\n|\r", read_text(path, max_megabytes))
+
+
+def read_table(path: Path) -> dict[str, str]:
+    """Kaldi's `id value` lines."""
+    table = {}
+    for number, line in enumerate(read_lines(path, _MAX_TABLE_MEGABYTES), 1):
+        if fields := line.split(None, 1):
+            if fields[0] in table:
+                raise MaskGCTError(f"{path}, line {number}: the id {fields[0]} is there twice")
+            table[fields[0]] = "".join(fields[1:]).strip()
+    return table

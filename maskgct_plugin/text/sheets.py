@@ -9,7 +9,7 @@ from pathlib import Path
 from maskgct_plugin.errors import MaskGCTError, quoted, warn
 from maskgct_plugin.text.files import read_lines
 
-_MAX_MEGABYTES = 256  # about a million rows
+MAX_MEGABYTES = 256  # about a million rows
 _SEPARATORS = "\t|,;"
 _TITLE_LINES = 20
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
@@ -28,8 +28,8 @@ def read_sheet(
 
     With no header, lines hold at least `least_bare` of the columns `bare`, parted by `|`.
     """
-    lines = read_lines(path, _MAX_MEGABYTES)
-    header = _find_header(lines, names)
+    lines = read_lines(path, MAX_MEGABYTES)
+    header = find_header(lines, names)
     start, separator, titles = header or (0, "|", list(bare))
     columns = [names.get(_folded(title)) for title in titles] if header else list(bare)
     if twice := [name for name in columns if name and columns.count(name) > 1]:
@@ -63,7 +63,7 @@ def read_sheet(
     return rows
 
 
-def _find_header(
+def find_header(
     lines: Sequence[str], names: Mapping[str, str]
 ) -> tuple[int, str, list[str]] | None:
     """The number of its line, the separator and the titles. The fullest candidate wins."""

@@ -2,7 +2,7 @@
 
 # name|default|meaning. The `defaults` of run.sh win over these.
 shared_options='stage|1|
-stop_stage|14|
+stop_stage|15|
 corpus||where the corpus is; see db.sh
 tag|default|names the experiment, exp/TAG
 pretrained||fine-tune this model: nano, a folder or a hub name
@@ -35,6 +35,10 @@ inference_model|latest.pth|the weights to export, such as valid.loss.best.pth
 export_dtype|float32|or float16
 preset|studio|for decoding
 seed|0|for decoding
+protocol||for scoring; by default that of the list, see maskgct-eval score --help
+asr||the recogniser; by default that of the protocol
+speaker|wavlm|the speaker model: wavlm for SIM-O, resemblyzer or none
+peers||a YAML file of other systems to run and compare with, see maskgct-eval run
 datadir|data|
 dumpdir|dump|
 expdir|exp|'
@@ -80,6 +84,7 @@ Stages. Run it again to go on: what is finished is not redone, and the rest resu
   12  Export a checkpoint to $expdir/$tag/export
   13  Decode the test sets
   14  Pack the model for ESPnet's Text2Speech
+  15  Score the test sets, build a listening test, and write $expdir/$tag/RESULTS.md
 
 Options, with their values now:
 END
@@ -112,5 +117,6 @@ for choice in "skip_train true false" "token_type phn bpe" "export_dtype float32
         fail "--$name must be one of ${choice#* }, not '${!name}'"
 done
 [[ $tag =~ ^[[:alnum:]][[:alnum:]._+-]*$ && $tag != codecs ]] || fail "--tag cannot be '$tag'"
+[ -z "$peers" ] || [ -f "$peers" ] || fail "$peers does not exist"
 [ "$lora_rank" -eq 0 ] || [ -n "$pretrained" ] || fail "--lora_rank needs --pretrained"
 [[ $dumpdir$expdir != *,* ]] || fail "ESPnet cannot read a --dumpdir or --expdir with a comma"

@@ -18,6 +18,9 @@ job() {
     "${launcher[@]}" "${python[@]}" "maskgct_plugin.espnet.bin.$2" "${@:3}"
 }
 has() { [[ " $1 " == *" $2 "* ]]; }
+language_of() { cat "$datadir/$1/language" 2>/dev/null || echo en; }
+# The status 3 says that some items failed, which must not end a job.
+despite_failed_items=(sh -c '"$@" || [ $? -eq 3 ]' sh)
 
 # begins STAGE TITLE MARKER [INPUT ...]: false if the stage is not wanted, or was finished with
 # these inputs. An input that is a file, such as a config or an earlier marker, counts by content.
@@ -118,12 +121,10 @@ for name in $test_sets; do
     [ "$(cat "$out/.begun" 2>/dev/null)" = "$key" ] || rm -rf "$out/wav"
     echo "$key" >"$out/.begun"
     [ "$skip_train" = false ] || maskgct download --model "$model" >/dev/null
-    # The status 3 says that some items failed, which must not end the job.
     decode_cmd --gpu $one_gpu "JOB=1:$inference_nj" "$out/log/decode.JOB.log" \
-        sh -c '"$@" || [ $? -eq 3 ]' sh maskgct batch "$datadir/$name/meta.lst" \
+        "${despite_failed_items[@]}" maskgct batch "$datadir/$name/meta.lst" \
         --out-dir "$out/wav" --model "$model" --preset "$preset" --seed "$seed" --device $device \
-        --language "$(cat "$datadir/$name/language" 2>/dev/null || echo en)" \
-        --job "JOB/$inference_nj" --skip-existing
+        --language "$(language_of "$name")" --job "JOB/$inference_nj" --skip-existing
     cut -d '|' -f 1 "$datadir/$name/meta.lst" | while read -r id; do
         [ -f "$out/wav/$id.wav" ] || echo "$id"
     done >"$out/failed.txt"
@@ -144,3 +145,5 @@ if [ "$skip_train" = false ] && begins 14 "pack for Text2Speech" "$exp/pack.done
     echo "Wrote $exp/$tag.zip"
     finished
 fi
+
+. "$root/egs/TEMPLATE/tts1/scoring.sh"

@@ -4,7 +4,7 @@
 about="Trains the published size on Emilia, read from its tar shards.
 With --pretrained amphion/MaskGCT it keeps the published codecs, and fine-tunes."
 new_conf=large
-defaults=(corpus="$EMILIA" test_sets=dev codec_shards=16 ngpu=8 nj=32)
+defaults=(corpus="$EMILIA" test_sets=dev codec_shards=16 ngpu=8 nj=32 protocol=normalized)
 recipe_options='languages|EN|folders of the corpus'
 
 prepare_data() {

@@ -12,7 +12,6 @@ from maskgct_plugin.espnet.bin import dump_parser, run
 from maskgct_plugin.espnet.data.dump import fingerprint, read_json
 from maskgct_plugin.espnet.data.transcripts import VOCABULARY_FILE
 from maskgct_plugin.espnet.parts import TRAINED_FILE, CodecsFolder, fill, pretrained_part, read_yaml
-from maskgct_plugin.files import write_text
 from maskgct_plugin.runtime.checkpoint import CONFIG_FILE, Checkpoint
 from maskgct_plugin.runtime.config import CODEC_PARTS, FORMAT_VERSION, CheckpointConfig
 from maskgct_plugin.runtime.networks import build_part
@@ -98,7 +97,7 @@ def _write(
                 save_weights(
                     module, scratch / native_file(part), dtype if is_network else torch.float32
                 )
-            write_text(scratch / CONFIG_FILE, config.model_dump_json(indent=1) + "\n")
+            config.write(scratch / CONFIG_FILE)
             for file in list(scratch.iterdir()):
                 shutil.move(file, out / file.name)
     except OSError as error:

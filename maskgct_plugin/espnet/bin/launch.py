@@ -77,7 +77,7 @@ def _fault(log: Path, start: int) -> str | None:
     if lines[-1:] == [f"{_ENDED} 0"]:
         return None
     said = [line for line in lines if not line.startswith(_ENDED)]
-    return re.sub("^(maskgct: )?error: ", "", said[-1]) if said else "it left no message"
+    return re.sub("^(maskgct(-eval)?: )?error: ", "", said[-1]) if said else "it left no message"
 
 
 def main() -> None:

@@ -4,13 +4,12 @@ import argparse
 import logging
 from pathlib import Path
 
-from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.espnet.bin import run
 from maskgct_plugin.espnet.data.clips import Clip
-from maskgct_plugin.espnet.data.librispeech import DOWNLOADS, audio_of, find_part
+from maskgct_plugin.espnet.data.librispeech import DOWNLOADS, find_part
 from maskgct_plugin.espnet.data.pairs import write_pairs
 from maskgct_plugin.runtime.downloads import checked_download
-from maskgct_plugin.text.files import read_lines
+from maskgct_plugin.synthesis.librispeech_pc import read_pairs
 
 log = logging.getLogger(__name__)
 
@@ -28,18 +27,12 @@ def main() -> None:
     parser.add_argument("--pairs", type=Path, help="a copy of the list; else it is downloaded")
     args = parser.parse_args()
 
-    part, pairs = find_part(args.corpus, "test-clean"), []
+    part = find_part(args.corpus, "test-clean")
     path = args.pairs or checked_download(PAIRS_URL, _PAIRS_SHA256, DOWNLOADS, "give it as --pairs")
-    for number, line in enumerate(read_lines(path, 16), 1):
-        fields = [field.strip() for field in line.strip().split("\t")]
-        if len(fields) == 6:
-            prompt, target = (Clip(k, audio_of(part, k), t) for k, _, t in (fields[:3], fields[3:]))
-            pairs.append((prompt, target))
-        elif line.strip():
-            raise MaskGCTError(
-                f"{path}, line {number}: expected six fields parted by tabs: "
-                "id, seconds and text of the prompt, then of the target"
-            )
+    pairs = [
+        (Clip("", str(i.prompt), i.prompt_text or ""), Clip(i.id, str(i.reference), i.text))
+        for i in read_pairs(path, part)
+    ]
     write_pairs(args.out / "meta.lst", pairs)
     absent = sum(not Path(str(prompt.audio)).exists() for prompt, _ in pairs)
     log.info("%d pairs; the prompts of %d are not in %s", len(pairs), absent, part)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from maskgct_plugin.errors import MaskGCTError, first_line
 from maskgct_plugin.espnet.data.clips import Clip
-from maskgct_plugin.espnet.data.tables import read_table
 from maskgct_plugin.runtime.downloads import checked_download
+from maskgct_plugin.synthesis.librispeech_pc import audio_of
+from maskgct_plugin.text.files import read_table
 
 OPENSLR = "https://www.openslr.org"
 PARTS = {  # the resource's number, and the archive's checksum
@@ -46,14 +47,9 @@ def find_part(corpus: Path, part: str) -> Path:
     return folder
 
 
-def audio_of(part: Path, key: str) -> str:
-    flac = part.absolute().joinpath(*key.split("-")[:2], f"{key}.flac")
-    return str(opus if (opus := flac.with_suffix(".opus")).exists() else flac)
-
-
 def read_part(part: Path) -> list[Clip]:
     clips = [
-        Clip(key, audio_of(part, key), text.lower(), speaker=key.split("-")[0])
+        Clip(key, str(audio_of(part, key)), text.lower(), speaker=key.split("-")[0])
         for transcript in sorted(part.glob("*/*/*.trans.txt"))
         for key, text in read_table(transcript).items()
     ]

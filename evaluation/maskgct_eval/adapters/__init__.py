@@ -1,0 +1,4 @@
+"""A module for each kind of system, with `load(settings) -> speak(request)`.
+
+They run under a peer's own Python, from 3.8 on, where this package is not installed.
+"""

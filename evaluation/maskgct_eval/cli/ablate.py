@@ -1,0 +1,50 @@
+"""Run, score and compare the paper's ablations: steps, guidance and length."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from maskgct_eval.cli import options
+from maskgct_eval.cli.run import run_systems
+from maskgct_plugin.choices import DEFAULT_PRESET, PRESETS
+from maskgct_plugin.cli.options import add_model
+from maskgct_plugin.jobs import Job
+
+_SWEEPS: dict[str, dict[str, dict[str, Any]]] = {
+    "steps": {
+        **{f"T2S steps {n}": {"t2s": {"steps": n}} for n in (5, 10, 25, 50, 75)},
+        **{
+            f"S2A steps {first}+{second}": {"s2a_steps": [first, second]}
+            for first, second in ((10, 1), (25, 10), (40, 16))
+        },
+    },
+    "guidance": {
+        **{f"T2S guidance {w}": {"t2s": {"guidance": w}} for w in (0, 1, 2.5, 4)},
+        **{f"S2A guidance {w}": {"s2a": {"guidance": w}} for w in (0, 1, 2.5, 4)},
+    },
+    "length": {
+        f"Length x{n / 10}": {"lengths": "true", "length_scale": n / 10} for n in range(7, 14)
+    },
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_list(parser)
+    add_model(parser)
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR")
+    add("--preset", choices=PRESETS, default=DEFAULT_PRESET, help="to vary (default: %(default)s)")
+    add("--sweeps", nargs="+", choices=_SWEEPS, default=list(_SWEEPS), help="(default: all)")
+    add("--seeds", nargs="+", type=int, default=[0], metavar="N", help="(default: 0)")
+    options.add_judges(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from maskgct_eval.systems import Systems
+
+    base = {"kind": "maskgct", "model": args.model, "preset": args.preset, "device": args.device}
+    systems = {args.preset: base}
+    for sweep in args.sweeps:
+        systems |= {name: base | change for name, change in _SWEEPS[sweep].items()}
+    plan = Systems.parse({"seeds": args.seeds, "systems": systems}, "an option")
+    run_systems(args, plan, Job(), then_score=True)

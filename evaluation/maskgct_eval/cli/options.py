@@ -1,0 +1,64 @@
+"""Options that several commands share, and what they open."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from maskgct_eval.scoring import Scorer
+    from maskgct_eval.testset import TestSet
+
+
+def add_list(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    kinds = "a SeedTTS list, the LibriSpeech-PC list, a table, or an ESPnet data directory"
+    add("list", type=Path, metavar="LIST", help=kinds)
+    add("--corpus", type=Path, metavar="DIR", help="LibriSpeech, unless it lies beside its list")
+    add("--language", help="of the list (default: told by its script, else en)")
+
+
+def add_judges(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("scoring").add_argument
+    protocols = "seedtts-en, seedtts-zh, f5-tts, hubert or normalized (default: by the list's kind)"
+    add("--protocol", type=str.lower, help=protocols)
+    add("--asr", metavar="MODEL", help="a hub name or folder (default: the protocol's)")
+    speakers = "wavlm (SIM-O, the default), a copy of its file, resemblyzer, or none"
+    add("--speaker", default="wavlm", metavar="MODEL", help=speakers)
+    add("--utmos", default="auto", metavar="FILE", help="its weights, none, or auto: from the hub")
+    add("--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    add("--batch-size", type=positive, default=8, metavar="N", help="(default: %(default)s)")
+    add("--cache", type=Path, metavar="DIR", help="(default: maskgct/eval in the user's cache)")
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def test_set(args: argparse.Namespace) -> "TestSet":
+    from maskgct_eval.testset import TestSet
+
+    return TestSet.read(args.list, args.corpus, args.language)
+
+
+def scorer(args: argparse.Namespace, items: "TestSet") -> "Scorer":
+    from maskgct_eval.protocols import choose_protocol
+
+    protocol = choose_protocol(args.protocol, items.kind, items.language)
+
+    import pooch
+
+    from maskgct_eval.panel import Panel
+    from maskgct_eval.scoring import Scorer
+
+    panel = Panel(
+        args.asr or protocol.recogniser,
+        items.language,
+        args.cache or pooch.os_cache("maskgct") / "eval",
+        args.speaker,
+        args.utmos,
+        args.device,
+        args.batch_size,
+    )
+    return Scorer(items, protocol, panel)

@@ -1,0 +1,1 @@
+"""The pretrained models that hear a clip: recognisers, speaker models and UTMOS."""

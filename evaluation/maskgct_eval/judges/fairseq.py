@@ -1,0 +1,88 @@
+"""Checkpoints that hold a wav2vec 2.0 or WavLM under fairseq's names, for `transformers`."""
+
+import pickle
+import re
+from pathlib import Path
+
+import torch
+import torchaudio
+from torch import Tensor, nn
+
+from maskgct_eval.clips import Clip
+from maskgct_eval.judges.judge import RATE
+from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.runtime.downloads import hub_folder
+
+HUB_COPIES = "k2-fsa/TTS_eval_models"
+_WINDOW_SECONDS = 60  # attention's memory grows with the square of the length
+
+_RENAMES = (
+    (r"(conv_layers\.\d+)\.0\.", r"\1.conv."),
+    (r"(conv_layers\.\d+)\.2\.(1\.)?", r"\1.layer_norm."),
+    (r"^layer_norm\.", "feature_projection.layer_norm."),
+    (r"^post_extract_proj\.", "feature_projection.projection."),
+    (r"^mask_emb$", "masked_spec_embed"),
+    (r"pos_conv\.0\.", "pos_conv_embed.conv."),
+    (r"weight_g$", "parametrizations.weight.original0"),
+    (r"weight_v$", "parametrizations.weight.original1"),
+    (r"self_attn_layer_norm\.", "layer_norm."),
+    (r"self_attn\.", "attention."),
+    (r"grep_linear\.", "gru_rel_pos_linear."),
+    (r"grep_a$", "gru_rel_pos_const"),
+    (r"relative_attention_bias\.", "rel_attn_embed."),
+    (r"fc1\.", "feed_forward.intermediate_dense."),
+    (r"fc2\.", "feed_forward.output_dense."),
+)
+
+
+def hub_copy(file: str) -> Path:
+    path = hub_folder(HUB_COPIES, [file]) / file
+    if not path.exists():
+        raise MaskGCTError(f"{HUB_COPIES} has no {file}")
+    return path
+
+
+def read_tensors(path: Path, key: str | None = None) -> dict[str, Tensor]:
+    try:
+        content = torch.load(path, map_location="cpu", weights_only=True)
+        return dict(content[key] if key else content)
+    except (
+        RuntimeError,
+        EOFError,
+        LookupError,
+        TypeError,
+        ValueError,
+        pickle.PickleError,
+    ) as error:
+        raise MaskGCTError(f"{path} is damaged, or holds more than weights") from error
+
+
+def load_strictly(module: nn.Module, tensors: dict[str, Tensor], prefix: str, path: Path) -> None:
+    """The tensors under `prefix` go to `module.backbone`. It may be on the meta device."""
+    state, stored_as = {}, {}
+    for stored, tensor in tensors.items():
+        name = stored
+        if name.startswith(prefix):
+            name = name.removeprefix(prefix)
+            for pattern, replacement in _RENAMES:
+                name = re.sub(pattern, replacement, name)
+            name = f"backbone.{name}"
+        state[name], stored_as[name] = tensor, stored
+    wanted = module.state_dict()
+    faults = [f"it lacks {name}" for name in wanted if name not in state]
+    for name, tensor in state.items():
+        if name not in wanted:
+            faults.append(f"it has an unexpected tensor, {stored_as[name]}")
+        elif getattr(tensor, "shape", None) != wanted[name].shape:
+            faults.append(f"{stored_as[name]} is not of shape {tuple(wanted[name].shape)}")
+    if faults:
+        raise MaskGCTError(f"{path} is not the model that was asked for: {faults[0]}")
+    module.load_state_dict(state, assign=True)
+    module.float().eval()
+
+
+def windows(clip: Clip, device: torch.device) -> tuple[Tensor, ...]:
+    """The clip through torchaudio's resampler, as published; a long one in equal parts."""
+    recording = clip.read()
+    wave = torchaudio.functional.resample(torch.tensor(recording.samples), recording.rate, RATE)
+    return wave.to(device).tensor_split(-(-len(wave) // (_WINDOW_SECONDS * RATE)))

@@ -1,0 +1,162 @@
+"""Speech recognisers, each fed and decoded as in the published script that uses it."""
+
+import contextlib
+import importlib.util
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from scipy import signal
+
+from maskgct_eval.clips import Clip
+from maskgct_eval.judges.judge import RATE, Hear, Judge
+from maskgct_eval.results import Model
+from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.files import read_json
+from maskgct_plugin.runtime.downloads import hub_folder, revision_of
+from maskgct_plugin.runtime.speech_encoder import quiet_transformers
+
+WHISPER_WINDOW_SECONDS = 30
+
+
+class Recogniser(Judge):
+    activity = "Transcribing"
+
+    def __init__(self, name: str, folder: Path, language: str) -> None:
+        super().__init__(Model(name=name, revision=revision_of(folder)), language)
+        self._language, self._is_local = language, Path(name).is_dir()
+
+    def _pretrained(self, kind: Any, device: torch.device) -> tuple[Any, Any]:
+        """A model of `transformers`, with no weight left at random, and its processor."""
+        from transformers import AutoProcessor
+
+        name = self.model.name
+        pinned: Any = {"revision": None if self._is_local else self.model.revision}
+        with quiet_transformers():
+            processor = AutoProcessor.from_pretrained(name, trust_remote_code=False, **pinned)
+            model, report = kind.from_pretrained(
+                name,
+                dtype=torch.float32,
+                output_loading_info=True,
+                trust_remote_code=False,
+                **pinned,
+            )
+        if lost := sorted(key for key in report["missing_keys"] if "masked_spec_embed" not in key):
+            raise MaskGCTError(f"{name} is not a speech recogniser: it lacks {lost[0]}")
+        return model.eval().to(device), processor
+
+
+class Whisper(Recogniser):
+    """As seed-tts-eval runs it, but that speech past 30 s is heard too."""
+
+    def load(self, device: torch.device) -> Hear:
+        from transformers import WhisperForConditionalGeneration
+
+        model, processor = self._pretrained(WhisperForConditionalGeneration, device)
+        options = {"language": self._language, "task": "transcribe"}
+        if getattr(model.generation_config, "is_multilingual", True) is False:
+            known, options = ["<|en|>"], {}
+        else:
+            known = getattr(model.generation_config, "lang_to_id", [])
+        if f"<|{self._language}|>" not in known:
+            raise MaskGCTError(f"{self.model.name} does not know the language {self._language}")
+
+        def transcribe(clips: Sequence[Clip], is_long: bool) -> list[str]:
+            waves = [
+                signal.resample(r.samples, len(r.samples) * RATE // r.rate)
+                if r.rate != RATE
+                else r.samples
+                for r in map(Clip.read, clips)
+            ]
+            whole = {"truncation": False, "padding": "longest"} if is_long else {}
+            inputs = processor(
+                waves, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True, **whole
+            )
+            with quiet_transformers():
+                tokens = model.generate(**inputs.to(device), **options, return_timestamps=is_long)
+                return processor.batch_decode(tokens, skip_special_tokens=True)
+
+        def hear(clips: Sequence[Clip]) -> list[str]:
+            short = [clip for clip in clips if clip.seconds <= WHISPER_WINDOW_SECONDS]
+            heard = dict(zip(short, transcribe(short, False), strict=True)) if short else {}
+            return [heard[c] if c in heard else transcribe([c], True)[0] for c in clips]
+
+        return hear
+
+
+class Ctc(Recogniser):
+    """Greedy, and one clip at a time, since padding changes what some of these models hear."""
+
+    def load(self, device: torch.device) -> Hear:
+        from transformers import AutoModelForCTC
+
+        model, processor = self._pretrained(AutoModelForCTC, device)
+
+        def transcribe(clip: Clip) -> str:
+            inputs = processor(clip.read().at_rate(RATE), sampling_rate=RATE, return_tensors="pt")
+            return processor.batch_decode(model(**inputs.to(device)).logits.argmax(-1))[0]
+
+        return lambda clips: list(map(transcribe, clips))
+
+
+class FasterWhisper(Recogniser):
+    """As F5-TTS runs it: beam 5, in fp16 on a GPU. A CPU has no fp16, and takes fp32."""
+
+    def load(self, device: torch.device) -> Hear:
+        import ctranslate2
+        from faster_whisper import WhisperModel
+
+        model = WhisperModel(
+            self.model.name,
+            device=device.type,
+            device_index=device.index or 0,
+            compute_type="float16" if device.type == "cuda" else "float32",
+            revision=None if self._is_local else self.model.revision,
+        )
+
+        def transcribe(clip: Clip) -> str:
+            ctranslate2.set_random_seed(0)  # it samples where a beam's result looks wrong
+            segments, _ = model.transcribe(str(clip.path), beam_size=5, language=self._language)
+            return " ".join(segment.text for segment in segments)
+
+        return lambda clips: list(map(transcribe, clips))
+
+
+class Paraformer(Recogniser):
+    _FILES = ("config.yaml", "configuration.json", "model.pt", "am.mvn", "seg_dict", "tokens.json")
+
+    def load(self, device: torch.device) -> Hear:
+        folder = hub_folder(self.model.name, self._FILES)
+        with contextlib.redirect_stdout(io.StringIO()):  # it greets
+            from funasr import AutoModel
+
+            model = AutoModel(
+                model=str(folder), device=str(device), disable_update=True, disable_pbar=True
+            )
+
+        def transcribe(clip: Clip) -> str:
+            results = model.generate(input=str(clip.path.absolute()), batch_size_s=300)
+            return results[0]["text"] if results else ""
+
+        return lambda clips: list(map(transcribe, clips))
+
+
+def open_recogniser(name: str, language: str) -> Recogniser:
+    """`name` is a folder or on the hub. Its config tells which library runs it."""
+    folder = hub_folder(name, ("config.json", "config.yaml"), any_of=True)
+    kind: type[Recogniser]
+    if (folder / "config.json").exists():
+        config = read_json(folder / "config.json")
+        if "model_type" in config:
+            kind = Whisper if config["model_type"] == "whisper" else Ctc
+        else:
+            kind = FasterWhisper
+    elif (folder / "config.yaml").exists():
+        if not importlib.util.find_spec("funasr"):
+            raise MaskGCTError(f"{name} needs FunASR: pip install '.[eval-zh]'")
+        kind = Paraformer
+    else:
+        raise MaskGCTError(f"{name} has neither config.json nor config.yaml")
+    return kind(name, folder, language)

@@ -1,0 +1,1 @@
+"""Blind listening tests. Only people can give these scores."""

@@ -1,0 +1,75 @@
+"""The judges of one evaluation, and what they say of a set of clips."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maskgct_eval.clips import Clip
+from maskgct_eval.judges.recognisers import open_recogniser
+from maskgct_eval.judges.speakers import open_speaker_model
+from maskgct_eval.judges.utmos import Utmos
+from maskgct_eval.results import Model
+from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.runtime.device import choose_device
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Each by the clips' content."""
+
+    transcripts: dict[str, str]
+    voices: dict[str, NDArray]  # of length 1, or 0 where there is no voice
+    opinions: dict[str, float]
+
+
+class Panel:
+    def __init__(
+        self,
+        recogniser: str,
+        language: str,
+        cache: Path,
+        speaker: str = "wavlm",
+        utmos: str = "auto",
+        device: str = "auto",
+        batch_size: int = 8,
+    ) -> None:
+        """Finds every model, and loads none. `utmos` is auto, none or a file."""
+        self.device, self._cache, self._batch_size = choose_device(device), cache, batch_size
+        try:
+            self.recogniser = open_recogniser(recogniser, language)
+        except MaskGCTError as error:
+            raise MaskGCTError(f"the recogniser cannot be had: {error}; see --asr") from error
+        self.speaker = open_speaker_model(speaker)
+        self.utmos: Utmos | None = None
+        self.why_no_utmos = "not asked for"
+        try:
+            if utmos != "none":
+                self.utmos = Utmos(None if utmos == "auto" else Path(utmos))
+        except MaskGCTError as error:
+            self.why_no_utmos = str(error)
+
+    @property
+    def models(self) -> dict[str, Model]:
+        roles = {"recogniser": self.recogniser, "speaker": self.speaker, "utmos": self.utmos}
+        return {role: judge.model for role, judge in roles.items() if judge}
+
+    def hear(self, speech: Sequence[Clip], prompts: Sequence[Clip] = ()) -> Verdicts:
+        voices, opinions = {}, {}
+        if self.speaker and prompts:
+            embeddings = self.speaker.judge([*prompts, *speech], self._cache, self.device)
+            voices = {content: _unit(vector) for content, vector in embeddings.items()}
+        if self.utmos:
+            try:
+                opinions = self.utmos.judge(speech, self._cache, self.device)
+            except MaskGCTError as error:
+                self.utmos, self.why_no_utmos = None, str(error)
+        transcripts = self.recogniser.judge(speech, self._cache, self.device, self._batch_size)
+        return Verdicts(transcripts, voices, opinions)
+
+
+def _unit(vector: Sequence[float]) -> NDArray:
+    norm = np.linalg.norm(vector)
+    return np.asarray(vector) / norm if 0 < norm < np.inf else np.zeros(len(vector))

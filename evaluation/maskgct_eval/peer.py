@@ -1,0 +1,80 @@
+"""The process in which a system runs. `adapters/worker.py` is the other end."""
+
+import contextlib
+import json
+import os
+import queue
+import signal
+import subprocess
+import threading
+from pathlib import Path
+from typing import Any, TextIO
+
+from maskgct_eval.systems import System
+from maskgct_plugin.errors import MaskGCTError
+
+_WORKER = Path(__file__).parent / "adapters" / "worker.py"
+
+
+class Peer:
+    """Started for the first item, and again after a crash."""
+
+    def __init__(self, system: System, log: Path) -> None:
+        self._system, self._log = system, log
+        self._process: subprocess.Popen[str] | None = None
+
+    def ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        if not self._process:
+            self._start()
+        return self._exchange(request)
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # with whatever it has started
+            process.wait()
+            with contextlib.suppress(OSError):
+                assert process.stdin
+                process.stdin.close()
+
+    def _start(self) -> None:
+        python = self._system.interpreter()
+        self._log.parent.mkdir(exist_ok=True)
+        try:
+            with self._log.open("a") as log:
+                self._process = subprocess.Popen(
+                    [python, _WORKER, self._system.kind],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=log,
+                    text=True,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            raise MaskGCTError(f"cannot start {python}: {error.strerror}") from error
+        self._lines: queue.Queue[str] = queue.Queue()
+        arguments = self._process.stdout, self._lines
+        threading.Thread(target=_forward, args=arguments, daemon=True).start()
+        if fault := self._exchange(self._system.settings).get("error"):
+            raise MaskGCTError(f"it did not load: {fault} (see {self._log})")
+
+    def _exchange(self, message: dict[str, Any]) -> dict[str, Any]:
+        assert self._process and self._process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            print(json.dumps(message), file=self._process.stdin, flush=True)
+        try:
+            if line := self._lines.get(timeout=self._system.timeout):
+                return json.loads(line)
+            fault = f"its process ended with status {self._process.wait()}"
+        except queue.Empty:
+            fault = f"it gave no answer in {self._system.timeout:g} s"
+        self.close()
+        return {"error": fault}
+
+
+def _forward(stream: TextIO, lines: queue.Queue[str]) -> None:
+    with stream:
+        for line in stream:
+            lines.put(line)
+    lines.put("")

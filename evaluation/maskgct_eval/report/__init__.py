@@ -1,0 +1,1 @@
+"""Several systems' results side by side: as tables, and as one page."""

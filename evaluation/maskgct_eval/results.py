@@ -1,0 +1,118 @@
+"""`results.json` and `items.csv`."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from maskgct_eval.intervals import Estimate
+from maskgct_eval.metrics import Metric, SpeakerMetric, metrics_of
+from maskgct_eval.outputs import Provenance
+from maskgct_eval.testset import Kind
+from maskgct_plugin.files import write_text
+from maskgct_plugin.settings import Settings, Stored
+
+RESULTS_FILE = "results.json"
+_MAX_MEGABYTES = 1024  # about a million rows
+
+
+class Row(Settings):
+    id: str
+    seed: int | None
+    speaker: str
+    text: str
+    transcript: str  # as the recogniser wrote it
+    asked: str  # the two as the protocol compares them
+    heard: str
+    units: int = Field(gt=0)
+    substitutions: int
+    deletions: int
+    insertions: int
+    seconds: float | None
+    scores: dict[str, float]
+    fault: str | None  # why there is no output to score
+    audio: str | None  # relative to the results' folder
+    content: str | None  # the audio's digest
+
+
+class Scores(Settings):
+    expected: int
+    scored: int  # the outputs that could be read
+    metrics: dict[str, Estimate]
+    missing: list[str]
+    items: list[Row] = Field(min_length=1)
+
+
+class Model(Settings):
+    name: str
+    revision: str
+
+
+class ListInfo(Settings):
+    name: str
+    kind: Kind
+    language: str
+    items: int
+    speakers: int
+    fingerprint: str
+
+
+class ProtocolInfo(Settings):
+    name: str
+    metric: Literal["wer", "cer"]
+    normalisation: str
+    average: Literal["mean", "pooled"]
+    departures: list[str]  # empty if the figures can stand beside published ones
+
+
+class About(Stored):
+    format_version: Literal[1]
+    system: Provenance
+    test_set: ListInfo
+    protocol: ProtocolInfo
+    speaker_metric: SpeakerMetric | None
+    models: dict[str, Model]  # by role: recogniser, speaker, utmos
+    software: dict[str, str]
+    interval: str
+    not_run: dict[str, str]  # metrics, each with the reason
+    notes: list[str]
+
+
+class Results(Scores, About):
+    real: Scores | None  # the list's real recordings, scored alike
+
+    @property
+    def definitions(self) -> list[Metric]:
+        return metrics_of(self.protocol.metric, self.protocol.average, self.speaker_metric)
+
+    @classmethod
+    def load(cls, path: Path) -> "Results":
+        return cls.read(path, _MAX_MEGABYTES)
+
+    def save(self, folder: Path) -> None:
+        write_text(folder / "items.csv", _as_csv(self.items))
+        if self.real:
+            write_text(folder / "real_items.csv", _as_csv(self.real.items))
+        self.write(folder / RESULTS_FILE)
+
+
+def _as_csv(rows: Sequence[Row]) -> str:
+    fields = [name for name in Row.model_fields if name not in ("scores", "content")]
+    scores = list(dict.fromkeys(name for row in rows for name in row.scores))
+    table = io.StringIO()
+    writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow([*fields, *scores])
+    for row in rows:
+        writer.writerow(_inert([*(getattr(row, f) for f in fields), *map(row.scores.get, scores)]))
+    return table.getvalue()
+
+
+def _inert(cells: Iterable[object]) -> list[object]:
+    """A spreadsheet would run a text that begins like a formula."""
+    return [
+        f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
+        for cell in cells
+    ]

@@ -1,0 +1,26 @@
+"""Loudness by ITU-R BS.1770, in LUFS."""
+
+import numpy as np
+import pyloudnorm
+from numpy.typing import NDArray
+
+from maskgct_plugin.audio.units import seconds_to_samples
+
+_BLOCK_SECONDS = 0.4
+
+
+def loudness(samples: NDArray[np.float32], rate: int) -> float:
+    """Minus infinity for silence."""
+    peak = float(np.abs(samples).max(initial=0))
+    if not peak:
+        return -np.inf
+    # At full scale, so that the meter's gate at -70 LUFS takes nothing from a quiet recording.
+    scaled = np.resize(samples, max(len(samples), seconds_to_samples(_BLOCK_SECONDS, rate) + 1))
+    level = pyloudnorm.Meter(rate).integrated_loudness(scaled.astype(np.float64) / peak)
+    return float(level + 20 * np.log10(peak))
+
+
+def at_loudness(samples: NDArray[np.float32], rate: int, lufs: float) -> NDArray[np.float32]:
+    """Silence stays as it is. The result may pass full scale."""
+    level = loudness(samples, rate)
+    return samples * np.float32(10 ** ((lufs - level) / 20)) if np.isfinite(level) else samples

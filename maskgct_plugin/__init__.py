@@ -6,14 +6,20 @@ from typing import TYPE_CHECKING
 from maskgct_plugin.errors import MaskGCTError, MaskGCTWarning
 
 if TYPE_CHECKING:
-    from maskgct_plugin.synthesis.speech import Speech
+    from maskgct_plugin.synthesis.speech import Piece, Speech
     from maskgct_plugin.synthesis.tts import MaskGCT, Request
     from maskgct_plugin.synthesis.voice import Voice
 
 __version__ = "0.1.0"
-__all__ = ["MaskGCT", "MaskGCTError", "MaskGCTWarning", "Request", "Speech", "Voice"]
+__all__ = ["MaskGCT", "MaskGCTError", "MaskGCTWarning", "Piece", "Request", "Speech", "Voice"]
 
-_MODULE_OF = {"MaskGCT": "tts", "Request": "tts", "Speech": "speech", "Voice": "voice"}
+_MODULE_OF = {
+    "MaskGCT": "tts",
+    "Request": "tts",
+    "Piece": "speech",
+    "Speech": "speech",
+    "Voice": "voice",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -1,10 +1,11 @@
 """Outputs that appear whole or not at all, and the JSON that we store."""
 
 import hashlib
+import itertools
 import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,13 @@ def check_folder(folder: Path) -> None:
     nearest = next(p for p in (folder, *folder.absolute().parents) if os.path.exists(p))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise MaskGCTError(f"cannot write to {folder}: {nearest} is not a writable folder")
+
+
+def check_apart(outputs: Iterable[Path | None], inputs: Mapping[str, Path | None]) -> None:
+    """Refuse to write over an input. `inputs` are by what to call them."""
+    for output, (role, source) in itertools.product(outputs, inputs.items()):
+        if output and source and output.exists() and source.exists() and output.samefile(source):
+            raise MaskGCTError(f"writing {output} would overwrite the {role}")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,9 +1,10 @@
+import av
 import numpy as np
 import pytest
 import soundfile
 
 from maskgct_plugin import MaskGCTError
-from maskgct_plugin.audio.output import write_audio
+from maskgct_plugin.audio.output import SYNTHETIC, write_audio
 from maskgct_plugin.files import atomic_path
 from maskgct_plugin.synthesis.prompt import read_prompt
 
@@ -31,7 +32,7 @@ def assert_is_the_tone(recording):
 )
 def test_a_file_is_read_by_its_content(tmp_path, name, kind, rate, channels):
     soundfile.write(tmp_path / name, np.tile(tone(rate)[:, None], channels), rate, format=kind)
-    assert_is_the_tone(read_prompt(tmp_path / name, 30))
+    assert_is_the_tone(read_prompt(tmp_path / name))
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_a_file_is_read_by_its_content(tmp_path, name, kind, rate, channels):
     ],
 )
 def test_an_array_is_scaled_and_mixed(array):
-    assert_is_the_tone(read_prompt((array, 44_100), 30))
+    assert_is_the_tone(read_prompt((array, 44_100)))
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_an_array_is_scaled_and_mixed(array):
 )
 def test_a_bad_array_is_refused(prompt, message):
     with pytest.raises(MaskGCTError, match=message):
-        read_prompt(prompt, 30)
+        read_prompt(prompt)
 
 
 @pytest.mark.parametrize("name", ["new/a.wav", "a.FLAC"])
@@ -79,3 +80,21 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path):
         scratch.write_text("half")
         raise OSError(28, "No space left on device")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a.wav", "old")]
+
+
+@pytest.mark.parametrize("suffix", [".wav", ".flac", ".mp3", ".ogg"])
+def test_output_is_marked_as_synthetic_and_never_clips(tmp_path, suffix):
+    write_audio(path := tmp_path / f"a{suffix}", np.tile(3 * tone(24_000), 4), 24_000)
+    with av.open(path) as container:  # another library than wrote it
+        assert container.format.name == suffix[1:]
+        tags = {**container.metadata, **container.streams.audio[0].metadata}
+    assert SYNTHETIC in tags.values()
+    samples, _ = soundfile.read(path)
+    assert len(samples) == 96_000 and 0.8 < np.abs(samples).max() <= 1
+
+
+def test_a_playlist_opens_no_other_file(tmp_path):
+    soundfile.write(tmp_path / "other.wav", tone(16_000), 16_000)
+    (tmp_path / "a.m4a").write_text(f"ffconcat version 1.0\nfile '{tmp_path / 'other.wav'}'\n")
+    with pytest.raises(MaskGCTError, match="damaged, or not audio"):
+        read_prompt(tmp_path / "a.m4a")

@@ -55,7 +55,7 @@ def test_jobs_share_the_list_and_a_stopped_run_goes_on(batch, tmp_path):
     ("content", "options", "message"),
     [
         ("id,text\na,Hi.", [], "a has no prompt"),
-        ("id,text\na,Hi.", ["--prompt", "me.wav"], "go together"),
+        ("id,text\na,Hi.", ["--prompt-text", "Hi."], "needs --prompt"),
         ("a|SAID|me.wav|Hi.|out/a.wav", [], "would overwrite"),
         ("a|SAID|me.wav|Hi.", ["--job", "3/2"], "--job"),
     ],

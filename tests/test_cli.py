@@ -48,12 +48,17 @@ def test_a_warning_is_one_line_shown_once(synthesize):
         ({"prompt": "header.wav"}, "the prompt header.wav is empty"),
         ({"prompt": "zeros.wav"}, "the prompt zeros.wav is silent"),
         ({"prompt": "words.wav"}, "cannot read the prompt words.wav as WAV"),
-        ({"prompt": "long.wav"}, "lasts 31.0 s; the limit is 30 s"),
+        ({"prompt": "long.wav"}, "lasts 1801.0 s; the limit is 1800 s"),
         ({"prompt": "."}, "Is a directory"),
-        ({"prompt_text": None}, "required: --prompt-text"),
+        ({"prompt": None}, "one of the arguments --prompt --voice is required"),
+        ({"prompt": None, "prompt_text": None, "voice": "words.wav"}, "as a voice"),
+        ({"prompt_text": None, "asr": "."}, "give the prompt's transcript, --prompt-text"),
         ({"prompt_text": " "}, "the prompt text is empty"),
         ({"text": ""}, "the text is empty"),
-        ({"text": "Far too long. " * 60}, "limit of 30 s together"),
+        ({"text": "This is all right. " * 500 + "Привет."}, "letters that are not English"),
+        ({"text": "Wait {pause soon}"}, "is not a pause such as"),
+        ({"best_of": 0}, "best_of must be from 1"),
+        ({"srt": "words.wav"}, "ends in .srt"),
         ({"text": None, "text_file": "missing.txt"}, "cannot read the text file missing.txt"),
         ({"text": None, "text_file": "nothing.wav"}, "the text is empty"),
         ({"duration": "nan"}, "positive number of seconds"),
@@ -65,7 +70,7 @@ def test_a_warning_is_one_line_shown_once(synthesize):
         ({"device": "cuda:99"}, "not available"),
         ({"model": "nnao"}, "'nnao' is not a folder, a hub name"),
         ({"model": "."}, "is not a checkpoint"),
-        ({"out": "a.txt"}, "must end in .wav or .flac"),
+        ({"out": "a.txt"}, "must end in one of .wav, .flac, .mp3, .ogg"),
         ({"out": "words.wav/a.wav"}, "is not a writable folder"),
         ({"out": "zeros.wav", "prompt": "./zeros.wav"}, "would overwrite the prompt"),
     ],
@@ -73,8 +78,8 @@ def test_a_warning_is_one_line_shown_once(synthesize):
 def test_bad_input_gets_one_line_and_no_file(synthesize, tmp_path, options, message):
     (tmp_path / "nothing.wav").touch()
     (tmp_path / "words.wav").write_text("This is not audio. " * 20)
-    for name, seconds in (("header.wav", 0), ("zeros.wav", 5), ("long.wav", 31)):
-        soundfile.write(name, np.zeros(8000 * seconds), 8000)
+    for name, seconds in (("header.wav", 0), ("zeros.wav", 5), ("long.wav", 1801)):
+        soundfile.write(name, np.zeros(4000 * seconds), 4000)
     before = sorted(tmp_path.rglob("*"))
 
     status, out, err = synthesize(**options)

@@ -53,7 +53,7 @@ def test_rows_with_no_id_are_numbered_and_a_duration_may_have_a_comma(tmp_path):
         ("id,text\n../a,One.\n", "cannot be a file's name"),
         ("id,text\na,One.\n,Two.\n", "line 3: the id '' cannot"),
         ("id,text,duration\na,One.,soon\n", "'soon' is not a number"),
-        ("id,text,prompt\na,One.,me.wav\n", "go together"),
+        ("id,text,prompt_text\na,One.,Hi.\n", "a prompt_text and no prompt"),
         ("text,Target text\na,b\n", "both mean text"),
     ],
 )

@@ -114,7 +114,7 @@ def test_reference_preset_repeats_the_original_from_a_recording(tiny, fir_tree, 
     text = "In autumn the wood cutters always came and felled some of the largest trees."
     speech = tiny.synthesize(text, *fir_tree, preset="reference", seed=0)
 
-    voice = tiny.voice(*fir_tree)
+    voice = tiny.voice(*fir_tree, tidy=False)
     np.testing.assert_array_equal(voice.semantic_tokens, wanted["prompt_semantic"])
     np.testing.assert_array_equal(voice.acoustic_tokens, wanted["prompt_acoustic"])
     np.testing.assert_array_equal(speech.semantic_tokens, wanted["semantic"])
@@ -125,7 +125,7 @@ def test_reference_preset_repeats_the_original_from_a_recording(tiny, fir_tree, 
 
 @pytest.mark.parametrize("preset", ["reference", "studio", "paper", "fast"])
 def test_published_layout_is_the_same_alone_and_in_a_batch(tiny, fir_tree, preset):
-    voice = tiny.voice(*fir_tree)
+    voice = tiny.voice(*fir_tree, tidy=False)
     requests = [Request("Good night.", voice, seed=3), Request("A longer line.", voice, 2.3, 4)]
     together = tiny.synthesize_batch(requests, preset)
     assert len(together[1].audio) == 55_200

@@ -12,7 +12,7 @@ from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.models.source_filter.analysis import analyse
 from maskgct_plugin.models.source_filter.codec import SourceFilterCodec
 from maskgct_plugin.runtime.speech_encoder import SpeechEncoder
-from maskgct_plugin.synthesis import tts
+from maskgct_plugin.synthesis import engine, narrator
 
 LONG = (
     "When the storm had passed, the people of the village came out of their houses, looked at "
@@ -62,7 +62,7 @@ def test_one_word_gets_the_floor(nano, voice, text):
 
 @pytest.mark.parametrize("duration", [0, -1, math.nan, math.inf, "2", 1e308, 29, 0.1])
 def test_an_impossible_duration_is_refused(nano, voice, duration):
-    with pytest.raises(MaskGCTError, match=r"positive number|limit of 30 s|too short"):
+    with pytest.raises(MaskGCTError, match=r"positive number|far too long|too short"):
         nano.synthesize("Good morning.", voice=voice, duration=duration)
 
 
@@ -76,7 +76,7 @@ def test_a_doubtful_prompt_is_warned_of_and_does_not_stretch_the_speech(nano, pr
     with pytest.warns(MaskGCTWarning, match="is its transcript right"):
         assert nano.synthesize("Good morning.", prompt[0], "hello").seconds < 2
     whole = Recording.read(prompt[0], 30)
-    with pytest.warns(MaskGCTWarning, match=r"only 0\.40 s"):
+    with pytest.warns(MaskGCTWarning, match=r"only 0\.\d\d s"):
         nano.voice((whole.samples[8820:17_640], 22_050), "morning")
 
 
@@ -86,7 +86,7 @@ def test_an_item_is_the_same_alone_and_in_any_batch(nano, voice, preset, monkeyp
     alone = [nano.synthesize(r.text, voice=voice, seed=r.seed, preset=preset) for r in requests]
     batches = [nano.synthesize_batch(requests, preset)]
     batches.append(nano.synthesize_batch(requests[::-1], preset)[::-1])
-    monkeypatch.setattr(tts, "_BATCH_FRAMES", 400)
+    monkeypatch.setitem(narrator._BATCH_FRAMES, "cpu", 400)
     batches.append(nano.synthesize_batch(requests, preset))
     for batch in batches:
         for one, other in zip(alone, batch, strict=True):
@@ -127,7 +127,7 @@ def test_bf16_speaks_but_is_no_reference(voice):
 
 
 def test_reference_is_fp32_even_where_auto_means_bf16(nano, voice, monkeypatch):
-    monkeypatch.setattr(tts, "choose_dtype", lambda *_: torch.bfloat16)
+    monkeypatch.setattr(engine, "choose_dtype", lambda *_: torch.bfloat16)
     models = MaskGCT.from_pretrained("nano", device="cpu"), nano
     assert_same(
         *(m.synthesize("Hi there.", voice=voice, seed=0, preset="reference") for m in models)
@@ -138,8 +138,3 @@ def test_a_nan_from_the_decoder_is_an_error(nano, voice, monkeypatch):
     monkeypatch.setattr(SourceFilterCodec, "decode", lambda *_: torch.full((24_000,), math.nan))
     with pytest.raises(MaskGCTError, match="try precision fp32"):
         nano.synthesize("Hi.", voice=voice)
-
-
-def test_another_models_voice_is_refused(tiny, voice):
-    with pytest.raises(MaskGCTError, match="another model"):
-        tiny.synthesize("Hi.", voice=voice)

@@ -11,7 +11,7 @@ from maskgct_plugin import MaskGCTError, MaskGCTWarning
 from maskgct_plugin.runtime.checkpoint import Checkpoint
 from maskgct_plugin.text import espeak
 from maskgct_plugin.text.bpe import Bpe
-from maskgct_plugin.text.english_words import normalize
+from maskgct_plugin.text.english.words import normalize
 from maskgct_plugin.text.files import read_text
 from maskgct_plugin.text.languages import front_end_for, read_aloud
 from maskgct_plugin.text.tokenizer import Tokenizer, Vocabulary
@@ -71,6 +71,22 @@ def test_english_lines_give_the_originals_ids(shared, tiny_folder):
         ("the dogs' bowls, called 'mine'", "the dogs bowls, called 'mine'"),
         ("first line\r\nsecond\u00a0li\u00adne", "first line second line"),
         ("cafe\u0301", "café"),
+        ("Gate 42 opens in 1998.", "Gate forty two opens in nineteen ninety eight."),
+        ("$3.50 for 1/2 kg", "three dollars, fifty cents for one half of a kilogram"),
+        ("3 GHz for 1 hr", "three gigahertz for one hour"),
+        ("Jan. 5, 2020 or 4 July", "January fifth, twenty twenty or the fourth of July"),
+        ("+44 20 7946", "plus four four, two zero, seven nine four six"),
+        ("at 1:02:03, by 3:1", "at one oh two and three seconds, by three to one"),
+        ("see https://a.org/b-c/.", "see a dot org slash b dash c."),
+        ("at www.bbc.co.uk, now", "at WWW dot bbc dot co dot UK, now"),
+        ("Henry VIII in Chapter IV", "Henry the eighth in Chapter four"),
+        ("To Henry I said no", "To Henry I said no"),
+        ("the Part I like", "the Part I like"),
+        ("After World War I, peace", "After World War one, peace"),
+        ("No. 5, p. 12, by J. K. Lee", "number five, page twelve, by J K Lee"),
+        ("He said IT IS US to the FBI", "He said it is us to the FBI"),
+        ("## A • “big” exam-\nple™", "A big example"),
+        ("non\x1estop hy\x1fphen\x0bnext", "non stop hyphen next"),
     ],
 )
 def test_text_is_read_as_a_person_would(written, said):
@@ -136,11 +152,42 @@ def test_no_digit_or_sign_is_left_unread(text):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
-    "text", ["Hi.", "It’s a café.\r\n", "“Good night,” she said.\n\nZoë left."]
+    "text", ["Hi.", "It’s", "It’s a café.\r\n", "“Good night,” she said.\n\nZoë left."]
 )
 def test_text_files_read_alike_in_every_encoding(tmp_path, text, encoding):
     (tmp_path / "text.txt").write_bytes(text.encode(encoding))
     assert read_text(tmp_path / "text.txt") == text
+
+
+@pytest.mark.parametrize(
+    ("language", "encoding", "text"),
+    [
+        ("zh", "gbk", "你好，世界。"),
+        ("ja", "cp932", "東京駅はどこですか？"),
+        ("ko", "cp949", "안녕하세요."),
+        ("fr", "cp1252", "Été à Noël, ça va ?"),
+    ],
+)
+def test_a_code_page_follows_the_language_and_is_never_guessed(tmp_path, language, encoding, text):
+    (tmp_path / "text.txt").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "text.txt", language=language) == text
+    with pytest.raises(MaskGCTError, match="give its --language"):
+        read_text(tmp_path / "text.txt")
+
+
+@pytest.mark.parametrize("start", [b"PK\x03\x04", b"{\\rtf1 Hello}"])
+def test_a_document_is_not_read_as_text(tmp_path, start):
+    (tmp_path / "a.txt").write_bytes(start)
+    with pytest.raises(MaskGCTError, match="save it as plain text"):
+        read_text(tmp_path / "a.txt")
+
+
+def test_phones_can_be_given_for_a_word(nano):
+    read = nano.checkpoint.tokenizer.read
+    for typed in ("ɹ ɛ d", "/ɹˈɛd/"):
+        assert "".join(read(f"I {{read={typed}}} it.").phones) == "aɪ_ɹɛd_ɪt."
+    with pytest.raises(MaskGCTError, match="given for 'read' hold 'q'"):
+        read("I {read=q ɛ d} it.")
 
 
 def test_a_tag_stands_before_each_word_until_the_next_tag():
@@ -166,7 +213,7 @@ def test_another_language_is_read_only_by_a_model_that_has_it():
         read_aloud("Hello", "en", languages)
 
 
-@pytest.mark.parametrize("language", ["zh", "ja", "xx", "../en"])
+@pytest.mark.parametrize("language", ["yue", "xx", "../en"])
 def test_a_language_with_no_front_end_cannot_be_learned(language):
     with pytest.raises(MaskGCTError, match=r"no front end|no language"):
         front_end_for(language)

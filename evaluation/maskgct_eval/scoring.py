@@ -73,8 +73,7 @@ class Scorer:
             )
         if speakers < intervals.FEW_SPEAKERS:
             notes.append(
-                f"with {speakers} speaker{'s' * (speakers > 1)}, the intervals are "
-                "unreliable"
+                f"with {speakers} speaker{'s' * (speakers > 1)}, the intervals are unreliable"
             )
         return Results(
             format_version=1,
@@ -204,7 +203,7 @@ class Scorer:
         errors = count_errors(asked, heard)
         scores = {self._protocol.metric: errors.percent}
         if self._speaker and (prompt := self._prompts.get(item.id)):
-            against = {self._speaker: verdicts.voices[prompt.content]}
+            against: dict[str, NDArray] = {self._speaker: verdicts.voices[prompt.content]}
             if take.codec_prompt:
                 against[codec_name(self._speaker)] = verdicts.voices[take.codec_prompt.content]
             if clip and strangers:

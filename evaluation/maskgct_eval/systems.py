@@ -76,6 +76,7 @@ class Ours(_OurModel):
     kind: Literal["maskgct"]
     preset: Literal[PRESETS] = DEFAULT_PRESET  # type: ignore[valid-type]
     precision: Literal[PRECISIONS] = "auto"  # type: ignore[valid-type]
+    best_of: PositiveInt = 1
     # Each of these replaces the preset's value. The list of steps starts at S2A's first level.
     t2s: dict[str, JsonValue] = {}
     s2a: dict[str, JsonValue] = {}

@@ -38,10 +38,11 @@ class TestSet:
             return cls.read(path / "meta.lst", corpus, language)
         if path.is_dir():
             kind, items = "espnet", _read_data_dir(path)
-        elif is_pair_list(path):
+        elif is_pair_list(path, language):
             kind, items = "librispeech-pc", read_pairs(path, _find_test_clean(path, corpus))
         else:
-            kind, items = "table" if has_header(path) else "seedtts", read_list(path)
+            kind = "table" if has_header(path, language) else "seedtts"
+            items = read_list(path, language)
             items = [_with_real_recording(item, path.parent / "wavs") for item in items]
         if not items:
             raise MaskGCTError(f"{path} has no items")

@@ -1,16 +1,19 @@
 """Loudness by ITU-R BS.1770, in LUFS."""
 
 import numpy as np
-import pyloudnorm
 from numpy.typing import NDArray
 
 from maskgct_plugin.audio.units import seconds_to_samples
 
+SPEECH_LUFS = -20.0
+_PEAK = 0.89  # -1 dBFS
 _BLOCK_SECONDS = 0.4
 
 
 def loudness(samples: NDArray[np.float32], rate: int) -> float:
     """Minus infinity for silence."""
+    import pyloudnorm  # brings SciPy, which takes a second
+
     peak = float(np.abs(samples).max(initial=0))
     if not peak:
         return -np.inf
@@ -24,3 +27,9 @@ def at_loudness(samples: NDArray[np.float32], rate: int, lufs: float) -> NDArray
     """Silence stays as it is. The result may pass full scale."""
     level = loudness(samples, rate)
     return samples * np.float32(10 ** ((lufs - level) / 20)) if np.isfinite(level) else samples
+
+
+def levelled(samples: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
+    """At the loudness of prompts and of speech, or as near as its peaks allow."""
+    samples = at_loudness(samples, rate, SPEECH_LUFS)
+    return samples * np.float32(_PEAK / np.abs(samples).max(initial=_PEAK))

@@ -1,17 +1,24 @@
-"""Write audio whole, or not at all."""
+"""Write audio whole or not at all, and marked as synthetic."""
 
-import io
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
+from maskgct_plugin import __version__
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.files import atomic_path, check_folder
 
-_FORMATS = {".wav": "WAV", ".flac": "FLAC"}
+MAX_SECONDS = 86_400  # a WAV file holds little more
+SYNTHETIC = "Synthetic speech, made by MaskGCT"
+
+_FORMATS = {".wav": "WAV", ".flac": "FLAC", ".mp3": "MP3", ".ogg": "OGG"}
+_LOSSY_PEAK = 0.89  # -1 dBFS: a lossy decoder overshoots
+_BLOCK = 1 << 16  # libvorbis keeps a whole block on the stack
 
 
 def check_output(path: Path) -> None:
@@ -19,15 +26,33 @@ def check_output(path: Path) -> None:
     if os.path.isdir(path):
         raise MaskGCTError(f"cannot write {path}: it is a folder")
     if path.suffix.lower() not in _FORMATS:
-        raise MaskGCTError(f"cannot write {path}: its name must end in {' or '.join(_FORMATS)}")
+        raise MaskGCTError(
+            f"cannot write {path}: its name must end in one of {', '.join(_FORMATS)}"
+        )
     check_folder(path.parent)
 
 
-def write_audio(path: Path, samples: NDArray[np.float32], rate: int) -> None:
-    """Write 16-bit PCM. Audio beyond full scale is turned down, not clipped."""
+@contextmanager
+def audio_writer(path: Path, rate: int, channels: int = 1) -> Iterator[Callable[[NDArray], None]]:
+    """Yield a function that appends samples. The file appears when the block ends well."""
     check_output(path)
-    encoded = io.BytesIO()
-    samples = samples / np.abs(samples).max(initial=1.0)
-    soundfile.write(encoded, samples, rate, "PCM_16", format=_FORMATS[path.suffix.lower()])
+    kind = _FORMATS[path.suffix.lower()]
     with atomic_path(path) as scratch:
-        scratch.write_bytes(encoded.getbuffer())
+        try:
+            with soundfile.SoundFile(scratch, "w", rate, channels, format=kind) as file:
+                file.comment, file.software = SYNTHETIC, f"maskgct-plugin {__version__}"
+
+                def append(samples: NDArray) -> None:
+                    for start in range(0, len(samples), _BLOCK):
+                        file.write(samples[start : start + _BLOCK])
+
+                yield append
+        except soundfile.LibsndfileError as error:
+            raise MaskGCTError(f"cannot write {path}: {error.error_string}") from error
+
+
+def write_audio(path: Path, samples: NDArray[np.float32], rate: int) -> None:
+    """Audio beyond full scale is turned down, not clipped."""
+    ceiling = _LOSSY_PEAK if path.suffix.lower() in (".mp3", ".ogg") else 1.0
+    with audio_writer(path, rate) as append:
+        append(samples * (ceiling / np.abs(samples).max(initial=ceiling)))

@@ -89,8 +89,9 @@ class Recording:
                         f"the limit is {max_seconds:g} s"
                     )
                 samples = sound.read(dtype="float32", always_2d=True)
-        except soundfile.LibsndfileError as error:
-            raise MaskGCTError(
-                f"cannot read {name} as WAV, FLAC, MP3 or Ogg: {error.error_string}"
-            ) from error
+        except soundfile.LibsndfileError:
+            from maskgct_plugin.audio.containers import decode_container
+
+            file.seek(0)
+            samples, rate = decode_container(file, max_seconds, name)
         return cls.from_array(samples.mean(axis=1), rate, name)

@@ -15,6 +15,12 @@ def samples_to_seconds(samples: int, rate: int = SAMPLE_RATE) -> float:
     return samples / rate
 
 
+def clock(seconds: float) -> str:
+    """As SubRip writes a time: 01:02:03,450."""
+    minutes, milliseconds = divmod(round(1000 * seconds), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}".replace(".", ",")
+
+
 def frames_to_cover(samples: int) -> int:
     return -(-samples // SAMPLES_PER_FRAME)
 

@@ -1,7 +1,7 @@
-"""Say every item of a list, into DIR/<id>.wav."""
+"""Say every item of a list, into DIR/<id>.wav. --prompt or --voice serves rows with none."""
 
 import argparse
-import dataclasses
+import functools
 import os
 import time
 import warnings
@@ -16,6 +16,7 @@ from maskgct_plugin.jobs import Job
 
 if TYPE_CHECKING:
     from maskgct_plugin.synthesis.lists import Item
+    from maskgct_plugin.synthesis.voice import Voice
 
 _TOGETHER = 8  # items between one saving and the next
 
@@ -24,8 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("list", type=Path, metavar="LIST", help="SeedTTS's meta.lst, or a TSV or CSV with a header")
     add("--out-dir", type=Path, required=True, metavar="DIR")
-    add("--prompt", type=Path, metavar="AUDIO", help="for the rows that have none")
-    add("--prompt-text", metavar="TEXT", help="what is said in it")
+    options.add_voice(parser, required=False)
     options.add_synthesis(parser)
     add("--skip-existing", action="store_true", help="go on from a run that was stopped")
     add("--job", type=Job.parse, default=Job(), metavar="I/N", help="take every Nth item, from I")
@@ -34,19 +34,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
+    from maskgct_plugin.runtime.checkpoint import Checkpoint
     from maskgct_plugin.synthesis.lists import read_list
     from maskgct_plugin.synthesis.seeds import choose_seed
 
-    seed, items = choose_seed(args.seed), _with_prompts(read_list(args.list), args)
+    seed, items = choose_seed(args.seed), read_list(args.list, args.language)
+    options.check_voice(args)
+    if not (args.prompt or args.voice) and (bare := [item.id for item in items if not item.prompt]):
+        raise MaskGCTError(f"the item {bare[0]} has no prompt: give --prompt or --voice")
     paths = {item.id: args.out_dir / f"{item.id}.wav" for item in items}
-    _check_outputs(items, list(paths.values()))
+    _check_outputs(items, args.prompt, list(paths.values()))
     share = args.job.share(items)
     wanted = [item for item in share if not (args.skip_existing and paths[item.id].exists())]
 
-    from maskgct_plugin.synthesis.tts import MaskGCT, Request
+    from maskgct_plugin.synthesis.tts import Request
 
-    tts = MaskGCT.from_pretrained(args.model, device=args.device, precision=options.precision(args))
+    tts = options.load(args, Checkpoint.open(args.model))
     tts.get_ready(args.preset)
+
+    @functools.lru_cache(_TOGETHER)
+    def voice(*given: tuple[str, object]) -> "Voice":
+        return options.voice(argparse.Namespace(**vars(args) | dict(given)), tts)
+
     failed: list[str] = []
     seconds, start = 0.0, time.perf_counter()
     with tqdm(total=len(wanted), desc="Speaking", delay=1, leave=False, disable=None) as bar:
@@ -54,23 +63,21 @@ def run(args: argparse.Namespace) -> None:
             prepared = {}
             for item in (group := wanted[first : first + _TOGETHER]):
                 with _naming(item.id, failed):
-                    assert item.prompt and item.prompt_text
-                    language = item.language or args.language
-                    spoken_in = item.prompt_language or args.prompt_language or language
-                    voice = tts.voice(item.prompt, item.prompt_text, spoken_in)
-                    request = Request(item.text, voice, item.duration, seed, language)
+                    language, own = item.language or args.language, _own_options(item)
+                    request = Request(
+                        item.text, voice(*own.items()), item.duration, seed, language, args.best_of
+                    )
                     prepared[item.id] = tts.prepare(request, args.preset)
             for key, speech in zip(prepared, tts.speak(list(prepared.values())), strict=True):
                 speech.save(paths[key])
                 seconds += speech.seconds
             bar.update(len(group))
 
-    factor = f", real-time factor {(time.perf_counter() - start) / seconds:.2f}" if seconds else ""
+    factor = (time.perf_counter() - start) / seconds if seconds else None
     kept = f" ({len(share) - len(wanted)} more were there)" if len(wanted) < len(share) else ""
     print(
         f"Wrote {len(wanted) - len(failed)} of {len(wanted)} items to {args.out_dir}{kept}: "
-        f"model {args.model}, preset {args.preset}, seed {seed}, "
-        f"{tts.device}, {tts.precision}{factor}"
+        + options.describe(args, tts, seed, factor)
     )
     if failed:
         raise SomeFailedError(
@@ -78,19 +85,21 @@ def run(args: argparse.Namespace) -> None:
         )
 
 
-def _with_prompts(items: Sequence["Item"], args: argparse.Namespace) -> list["Item"]:
-    if (args.prompt is None) != (not args.prompt_text):
-        raise MaskGCTError("--prompt and --prompt-text go together")
-    if not args.prompt and (bare := [item.id for item in items if not item.prompt]):
-        raise MaskGCTError(f"the item {bare[0]} has no prompt: give --prompt and --prompt-text")
-    shared = {"prompt": args.prompt, "prompt_text": args.prompt_text}
-    return [item if item.prompt else dataclasses.replace(item, **shared) for item in items]
+def _own_options(item: "Item") -> dict[str, object]:
+    """What a row says of its voice, in place of the command's options."""
+    own: dict[str, object] = {}
+    if item.prompt:
+        own = {"prompt": item.prompt, "prompt_text": item.prompt_text, "voice": None}
+        own |= {"language": item.language} if item.language else {}
+    return own | ({"prompt_language": item.prompt_language} if item.prompt_language else {})
 
 
-def _check_outputs(items: Sequence["Item"], paths: Sequence[Path]) -> None:
+def _check_outputs(items: Sequence["Item"], prompt: Path | None, paths: Sequence[Path]) -> None:
     from maskgct_plugin.audio.output import check_output
 
-    recordings = {path for item in items for path in (item.prompt, item.reference) if path}
+    recordings = {
+        path for item in items for path in (item.prompt or prompt, item.reference) if path
+    }
     inputs = set(map(os.path.realpath, recordings))
     for path in paths:
         check_output(path)

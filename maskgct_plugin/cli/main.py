@@ -10,10 +10,16 @@ from types import ModuleType
 from typing import NoReturn
 
 from maskgct_plugin import __version__
-from maskgct_plugin.cli import batch, download, phonemize, synthesize
+from maskgct_plugin.cli import batch, download, phonemize, synthesize, voice
 from maskgct_plugin.errors import MaskGCTError, MaskGCTWarning
 
-_COMMANDS = {"synthesize": synthesize, "batch": batch, "phonemize": phonemize, "download": download}
+_COMMANDS = {
+    "synthesize": synthesize,
+    "batch": batch,
+    "voice": voice,
+    "phonemize": phonemize,
+    "download": download,
+}
 
 
 class _Parser(argparse.ArgumentParser):

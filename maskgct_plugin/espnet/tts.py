@@ -68,8 +68,6 @@ class MaskGCTTTS(AbsTTS):
         """`feats` is the prompt's audio. The `options` are those of `MaskGCT.synthesize`."""
         if not self._is_loaded:
             raise MaskGCTError("no weights were loaded: give Text2Speech a model_file")
-        if prompt_text is None:
-            raise MaskGCTError("give the prompt's transcript: decode_conf={'prompt_text': ...}")
         weight = next(self.parameters())
         if use_teacher_forcing or weight.dtype != torch.float32:
             raise MaskGCTError("maskgct needs dtype float32, and has no teacher forcing")

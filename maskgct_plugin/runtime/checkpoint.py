@@ -1,5 +1,6 @@
 """Find a model by name and read its description, without loading torch or any weights."""
 
+import functools
 import os
 import re
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from maskgct_plugin.errors import MaskGCTError, quoted
 from maskgct_plugin.files import read_json
 from maskgct_plugin.runtime import published
 from maskgct_plugin.runtime.config import CheckpointConfig
-from maskgct_plugin.runtime.downloads import amphion_file, hub_folder
+from maskgct_plugin.runtime.downloads import DataFiles, amphion_file, hub_folder
 from maskgct_plugin.runtime.origin import native_file
 from maskgct_plugin.text.tokenizer import Tokenizer
 
@@ -49,9 +50,10 @@ class Checkpoint:
                 )
             return cls(source, _published_config(folder), is_published_layout=True)
 
-    @property
+    @functools.cached_property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.config.vocabulary)
+        folder = Path(self.source) if os.path.isdir(self.source) else None
+        return Tokenizer(self.config.vocabulary, DataFiles(folder))
 
     def fetch(self) -> Path:
         """The folder that holds the weights, which are downloaded first if need be."""

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import huggingface_hub
@@ -22,6 +23,26 @@ AMPHION_FILES = {
     "vocab.json": (
         "g2p/g2p/vocab.json",
         "0f5c44e05f79df8ae4fd77d7772950436a8bacc83d134fdf0ae3c72412b5676a",
+    ),
+    "chinese_lexicon.txt": (
+        "g2p/sources/chinese_lexicon.txt",
+        "a3a7685d1c3e68eb2fa304bfc63e90c90c3c1a1948839a5b1b507b2131b3e2fb",
+    ),
+    "polychar.txt": (
+        "g2p/sources/g2p_chinese_model/polychar.txt",
+        "9df819e371415c23e26a2907236a0228ef93772cc698d93dc0c18844956d1011",
+    ),
+    "polydict.json": (
+        "g2p/sources/g2p_chinese_model/polydict.json",
+        "ec6c8bd6d223205f48a17a07720bc594c20b3eab5460175414f7ebee1e66b6b9",
+    ),
+    "vocab.txt": (
+        "g2p/sources/g2p_chinese_model/vocab.txt",
+        "45bbac6b341c319adc98a532532882e91a9cefc0329aa57bac9ae761c27b291c",
+    ),
+    "poly_bert_model.onnx": (
+        "g2p/sources/g2p_chinese_model/poly_bert_model.onnx",
+        "8765d835ffdf9811c832d4dc7b6a552757aa8615c01d1184db716a50c20aebbc",
     ),
     "wav2vec2bert_stats.pt": (
         "ckpt/wav2vec2bert_stats.pt",
@@ -85,6 +106,16 @@ def amphion_file(name: str, checkpoint: Path | None) -> Path:
     path, sha256 = AMPHION_FILES[name]
     advice = "a copy in the model's folder serves as well"
     return checked_download(AMPHION_URL + path, sha256, pooch.os_cache("maskgct"), advice)
+
+
+@dataclass(frozen=True)
+class DataFiles:
+    """`amphion_file` for one checkpoint, in a form under which what was read can be cached."""
+
+    checkpoint: Path | None
+
+    def __call__(self, name: str) -> Path:
+        return amphion_file(name, self.checkpoint)
 
 
 def checked_download(url: str, checksum: str, folder: Path, advice: str) -> Path:

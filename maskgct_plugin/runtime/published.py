@@ -6,6 +6,7 @@ from typing import Any
 
 from maskgct_plugin.runtime.config import FORMAT_VERSION
 from maskgct_plugin.runtime.origin import Origin
+from maskgct_plugin.text.languages import PUBLISHED
 
 NOTICE = (
     "Downloading amphion/MaskGCT: 6.6 GB, and 2.3 GB for its speech encoder. "
@@ -164,7 +165,7 @@ def config(sizes: dict[str, Any], tokens: Sequence[str]) -> dict[str, Any]:
             "paper": _preset(levels, {"steps": 50, "temperature": 1.5, "top_k": 20}, 40, 16),
             "fast": _preset(levels, {"steps": 10, "temperature": 0.9}, 10, 1),
         },
-        "vocabulary": {"tokens": tokens},
+        "vocabulary": {"tokens": tokens, "languages": PUBLISHED},
     }
 
 

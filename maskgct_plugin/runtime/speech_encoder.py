@@ -1,8 +1,5 @@
 """The pretrained self-supervised model whose hidden states become semantic tokens."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -12,8 +9,7 @@ from torch import Tensor
 from maskgct_plugin.audio.units import FEATURE_SAMPLE_RATE
 from maskgct_plugin.errors import MaskGCTError, first_line
 from maskgct_plugin.runtime.config import SpeechEncoderConfig
-
-_USED_IN_PRETRAINING_ONLY = {"masked_spec_embed"}
+from maskgct_plugin.runtime.pretrained import check_whole, quietly
 
 
 class SpeechEncoder:
@@ -25,8 +21,7 @@ class SpeechEncoder:
         from transformers import AutoFeatureExtractor, AutoModel
 
         try:
-            # Building the model draws numbers, which must not come from the caller's stream.
-            with quiet_transformers(), torch.random.fork_rng(devices=[]):
+            with quietly():
                 self._extractor = AutoFeatureExtractor.from_pretrained(folder)
                 model, report = AutoModel.from_pretrained(
                     folder,
@@ -40,9 +35,7 @@ class SpeechEncoder:
             raise MaskGCTError(
                 f"cannot load the speech encoder in {folder}: {first_line(error)}"
             ) from error
-        missing = sorted(set(report["missing_keys"]) - _USED_IN_PRETRAINING_ONLY)
-        if missing:
-            raise MaskGCTError(f"the speech encoder in {folder} lacks {missing[0]}")
+        check_whole(report, f"the speech encoder in {folder}")
         self._model = model.eval().to(device)
         self._device = device
 
@@ -53,19 +46,3 @@ class SpeechEncoder:
         # The layers draw a number for layer drop even when they are not training.
         with torch.random.fork_rng(devices=[]):
             return self._model(**inputs.to(self._device)).last_hidden_state[0]
-
-
-@contextmanager
-def quiet_transformers() -> Iterator[None]:
-    """Hide the report that lists every tensor of the layers we leave out."""
-    from transformers.utils import logging
-
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()

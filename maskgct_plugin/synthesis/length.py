@@ -1,6 +1,5 @@
 """The length planner: how long the speech is and, for timed phones, when each is spoken."""
 
-import math
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,18 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from maskgct_plugin.audio.output import MAX_SECONDS
 from maskgct_plugin.audio.units import (
     FRAME_RATE,
     frames_to_cover,
     frames_to_samples,
     frames_to_seconds,
-    samples_to_seconds,
     seconds_to_samples,
 )
 from maskgct_plugin.errors import MaskGCTError, warn
-from maskgct_plugin.runtime.config import CheckpointConfig
+from maskgct_plugin.runtime.checkpoint import Checkpoint
 from maskgct_plugin.text.symbols import MARKS, is_phone
-from maskgct_plugin.text.tokenizer import Reading, Tokenizer
+from maskgct_plugin.text.tokenizer import Reading
 
 if TYPE_CHECKING:  # it brings torch, and the command checks its input without
     from maskgct_plugin.synthesis.timer import Timer
@@ -53,9 +52,22 @@ class Plan:
 
 
 def check_duration(duration: object) -> None:
-    valid = isinstance(duration, numbers.Real) and 0 < float(duration) < math.inf
+    valid = isinstance(duration, numbers.Real) and 0 < float(duration) <= MAX_SECONDS
     if duration is not None and not valid:
-        raise MaskGCTError(f"the duration must be a positive number of seconds, not {duration!r}")
+        raise MaskGCTError(
+            f"the duration must be a positive number of seconds, "
+            f"at most {MAX_SECONDS:,}, not {duration!r}"
+        )
+
+
+def check_pace(phones: int, seconds: float) -> None:
+    """Refuse a length that has no frame for each phone, and warn of an unlikely one."""
+    if seconds_to_samples(seconds) < frames_to_samples(phones):
+        raise MaskGCTError(
+            f"{seconds:g} s is too short for this text: its {phones} phones need "
+            f"at least {frames_to_seconds(phones):g} s, and about five times that"
+        )
+    _check_rate(phones, seconds, "the speech", "words may be lost")
 
 
 def check_prompt(prompt: Spoken) -> None:
@@ -63,51 +75,40 @@ def check_prompt(prompt: Spoken) -> None:
     if prompt.seconds < _SHORT_PROMPT_SECONDS:
         warn(f"the prompt lasts only {prompt.seconds:.2f} s; 3 to 10 s carry a voice best")
     else:
-        _check_rate(prompt.reading, prompt.seconds, "the prompt", "is its transcript right?")
+        _check_rate(
+            prompt.reading.phone_count, prompt.seconds, "the prompt", "is its transcript right?"
+        )
 
 
 class LengthPlanner:
-    def __init__(self, config: CheckpointConfig, timer: "Timer | None" = None) -> None:
+    def __init__(self, checkpoint: Checkpoint, timer: "Timer | None" = None) -> None:
         """Without a `timer`, all symbols are taken to be equally long."""
-        self._config, self._timer = config, timer
-        self._tokenizer = Tokenizer(config.vocabulary)
+        self._config, self._tokenizer, self._timer = checkpoint.config, checkpoint.tokenizer, timer
 
     def estimate(self, prompt: Spoken, text: Reading) -> float:
         """The seconds that `text` takes at the prompt's pace."""
         return self._estimate(prompt, text, self._lengths(prompt, text)[1])
 
-    def plan(
-        self, prompt: Spoken, text: Reading, duration: float | None, as_original: bool = False
-    ) -> Plan:
-        """Meet `duration` to the sample, or estimate it; `as_original`, by the original's rule."""
-        check_duration(duration)
-        # A text that is hopelessly long is refused before the duration model meets it.
-        if frames_to_seconds(text.phone_count) > self._config.window_seconds:
-            raise MaskGCTError(
-                f"the text has {text.phone_count:,} phones, far too many for the model's limit "
-                f"of {self._config.window_seconds:g} s: split it"
-            )
-        prompt_lengths, target_lengths = self._lengths(prompt, text)
-        if duration is not None:
-            seconds = float(duration)
-        elif as_original:
-            seconds = by_original_rule(prompt, text)
-        else:
-            seconds = self._estimate(prompt, text, target_lengths)
+    def rough_estimate(self, prompt: Spoken, text: Reading) -> float:
+        """In proportion to the symbols, at no cost."""
+        rate = _held(prompt.reading.weight / prompt.seconds, _ESTIMATED_SYMBOLS_PER_SECOND)
+        return _whole_frames(text.weight / rate)
 
-        if prompt.seconds + seconds > self._config.window_seconds:
-            raise MaskGCTError(
-                f"the prompt ({prompt.seconds:.1f} s) and the speech ({seconds:.4g} s) exceed the "
-                f"model's limit of {self._config.window_seconds:g} s together: shorten one of them"
-            )
-        samples = seconds_to_samples(seconds)
-        if duration is not None:
-            if samples < frames_to_samples(text.phone_count):
-                raise MaskGCTError(
-                    f"{seconds:g} s is too short for this text: its {text.phone_count} phones need "
-                    f"at least {frames_to_seconds(text.phone_count):g} s, and about five times that"
-                )
-            _check_rate(text, samples_to_seconds(samples), "the speech", "words may be lost")
+    def room(self, prompt: Spoken) -> float:
+        """The most seconds of speech that fit beside the prompt."""
+        return self._config.window_seconds - prompt.seconds
+
+    @property
+    def adds_silence(self) -> bool:
+        """Whether planned speech begins and ends with a pause."""
+        return self._timer is not None
+
+    def plan(self, prompt: Spoken, text: Reading, samples: int | None) -> Plan:
+        """For that many samples, or for as many as the text seems to need."""
+        prompt_lengths, target_lengths = self._lengths(prompt, text)
+        if samples is None:
+            seconds = self._estimate(prompt, text, target_lengths)
+            samples = seconds_to_samples(min(seconds, self.room(prompt)))
         prompt_ids, target_ids = self._ids(prompt.reading), self._ids(text)
         return Plan(
             samples,
@@ -121,19 +122,20 @@ class LengthPlanner:
     def _estimate(self, prompt: Spoken, text: Reading, lengths: Sequence[float]) -> float:
         if self._timer:
             return _whole_frames(frames_to_seconds(sum(lengths)))
-        rate = prompt.reading.size / prompt.seconds
-        return _whole_frames(text.size / _held(rate, _ESTIMATED_SYMBOLS_PER_SECOND))
+        return self.rough_estimate(prompt, text)
 
     def _ids(self, reading: Reading) -> tuple[int, ...]:
-        return self._tokenizer.closed(reading) if self._config.t2s.timed_phones else reading.ids
+        return (self._tokenizer.closed(reading) if self._config.t2s.timed_phones else reading).ids
 
     def _lengths(self, prompt: Spoken, text: Reading) -> tuple[list[float], list[float]]:
         """For the prompt and the text, the frames of the leading silence and of each symbol."""
         if not self._timer:
             return _evenly(self._ids(prompt.reading)), _evenly(self._ids(text))
-        prompt_ids, ids = self._tokenizer.closed(prompt.reading), self._tokenizer.closed(text)
+        prompt_ids, ids = (self._tokenizer.closed(r).ids for r in (prompt.reading, text))
         measured = None
-        if prompt.semantic is not None and _is_plausible(prompt.reading, prompt.seconds):
+        if prompt.semantic is not None and _is_plausible(
+            prompt.reading.phone_count, prompt.seconds
+        ):
             measured = self._timer.measure(prompt_ids, prompt.semantic)
         if measured:
             predicted = self._timer.predict(ids, prompt_ids, measured[1:])
@@ -174,15 +176,15 @@ def _middles(lengths: Sequence[float]) -> tuple[float, ...]:
     return tuple(((ends[:-1] + ends[1:]) / 2 / ends[-1]).tolist())
 
 
-def _is_plausible(reading: Reading, seconds: float) -> bool:
+def _is_plausible(phones: int, seconds: float) -> bool:
     slowest, fastest = PLAUSIBLE_PHONES_PER_SECOND
     # A word or two may fairly sit in a second of silence.
-    return slowest * (seconds - 1) <= reading.phone_count <= fastest * seconds
+    return slowest * (seconds - 1) <= phones <= fastest * seconds
 
 
-def _check_rate(reading: Reading, seconds: float, what: str, hint: str) -> None:
-    rate, (slowest, fastest) = reading.phone_count / seconds, PLAUSIBLE_PHONES_PER_SECOND
-    if not _is_plausible(reading, seconds):
+def _check_rate(phones: int, seconds: float, what: str, hint: str) -> None:
+    rate, (slowest, fastest) = phones / seconds, PLAUSIBLE_PHONES_PER_SECOND
+    if not _is_plausible(phones, seconds):
         warn(
             f"{what} has {rate:.1f} phones a second, where {slowest:g} to {fastest:g} "
             f"is plausible; {hint}"

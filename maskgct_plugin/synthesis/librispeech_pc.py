@@ -14,8 +14,8 @@ _SECONDS = r"\d+([.,]\d+)?"
 _START = re.compile(rf'\s*"?{_ID}"?\s*\t\s*"?{_SECONDS}"?\s*\t')
 
 
-def is_pair_list(path: Path) -> bool:
-    first = next((line for line in read_lines(path, MAX_MEGABYTES) if line.strip()), "")
+def is_pair_list(path: Path, language: str | None = None) -> bool:
+    first = next((line for line in read_lines(path, MAX_MEGABYTES, language) if line.strip()), "")
     return bool(_START.match(first))
 
 

@@ -24,7 +24,7 @@ _COLUMNS = {
 _NAMES = {title: column for column, titles in _COLUMNS.items() for title in titles}
 _SEEDTTS = ("id", "prompt_text", "prompt", "text", "reference")
 _FILE_NAME = re.compile(r'(?!\.)[^/\\:*?"<>|\x00-\x1f]+')
-_AUDIO_NAME = re.compile(r"\S*\.(wav|flac|mp3|ogg|opus|m4a)", re.IGNORECASE)
+_AUDIO_NAME = re.compile(r"\S*\.(wav|flac|mp3|ogg|opus|m4a|safetensors)", re.IGNORECASE)
 _MAX_ID_BYTES = 200
 
 
@@ -41,9 +41,9 @@ class Item:
     speaker: str | None = None  # who speaks in the prompt, for an evaluation's intervals
 
 
-def read_list(path: Path) -> list[Item]:
+def read_list(path: Path, language: str | None = None) -> list[Item]:
     """Relative paths start at the list's folder. With no id column, rows are numbered."""
-    rows = read_sheet(path, _NAMES, _SEEDTTS, least_bare=4)
+    rows = read_sheet(path, _NAMES, _SEEDTTS, least_bare=4, language=language)
     has_ids = any("id" in row.cells for row in rows)
     return with_sound_ids(
         (row.place, _item(row, row.cells.get("id", "") if has_ids else f"{n:04}", path.parent))
@@ -51,8 +51,8 @@ def read_list(path: Path) -> list[Item]:
     )
 
 
-def has_header(path: Path) -> bool:
-    return find_header(read_lines(path, MAX_MEGABYTES), _NAMES) is not None
+def has_header(path: Path, language: str | None = None) -> bool:
+    return find_header(read_lines(path, MAX_MEGABYTES, language), _NAMES) is not None
 
 
 def with_sound_ids(placed: Iterable[tuple[str, Item]]) -> list[Item]:
@@ -73,8 +73,8 @@ def _item(row: Row, key: str, folder: Path) -> Item:
     for column in ("text", "prompt_text"):
         if _AUDIO_NAME.fullmatch(cells.get(column, "")):
             raise MaskGCTError(f"{row.place}: its {column} is a file's name; are columns swapped?")
-    if ("prompt" in cells) != ("prompt_text" in cells):
-        raise MaskGCTError(f"{row.place}: a prompt and its prompt_text go together")
+    if "prompt_text" in cells and "prompt" not in cells:
+        raise MaskGCTError(f"{row.place}: it has a prompt_text and no prompt")
     try:
         seconds = cells.get("duration", "").lower().removesuffix("s").replace(",", ".")
         duration = float(seconds) if "duration" in cells else None

@@ -1,36 +1,41 @@
 """The public class: a loaded model that speaks."""
 
+import itertools
+import numbers
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypedDict, Unpack
 
 import torch
-from torch.nn import functional
+from tqdm import tqdm
 
-from maskgct_plugin.audio.units import SAMPLE_RATE, seconds_to_samples
 from maskgct_plugin.choices import (
     DEFAULT_LANGUAGE,
     DEFAULT_PRESET,
+    DEFAULT_RECOGNISER,
     PRESETS,
     PUBLISHED_MODEL,
     REFERENCE_PRESET,
+    WHOLE_PRESETS,
 )
 from maskgct_plugin.errors import MaskGCTError, quoted
 from maskgct_plugin.runtime.checkpoint import Checkpoint
-from maskgct_plugin.runtime.device import choose_device, choose_dtype
-from maskgct_plugin.runtime.networks import Codecs, Generators, Parts, load_parts
-from maskgct_plugin.sampling.noise import Noise, ReferenceNoise
-from maskgct_plugin.sampling.sampler import require_finite
-from maskgct_plugin.sampling.stages import Utterance, fill_acoustic, fill_semantic
-from maskgct_plugin.synthesis.length import LengthPlanner, Plan, Spoken, check_prompt
-from maskgct_plugin.synthesis.prompt import Prompt, read_prompt
+from maskgct_plugin.runtime.networks import Parts
+from maskgct_plugin.synthesis.engine import Engine
+from maskgct_plugin.synthesis.length import LengthPlanner, Spoken, check_prompt
+from maskgct_plugin.synthesis.listener import LONG_PROMPT_SECONDS, Listener
+from maskgct_plugin.synthesis.narrator import Narrator, Prepared
+from maskgct_plugin.synthesis.prompt import Prompt, read_prompt, tidied
+from maskgct_plugin.synthesis.script import Draft, ScriptWriter
 from maskgct_plugin.synthesis.seeds import choose_seed
 from maskgct_plugin.synthesis.speech import Speech
-from maskgct_plugin.synthesis.timer import Timer
 from maskgct_plugin.synthesis.voice import Voice, VoiceEncoder
+from maskgct_plugin.text.languages import known_language
 
-_BATCH_FRAMES = 6_000  # prompts and targets in one pass; a longer list goes in several
-_FADE_SECONDS = 0.005
+MAX_BEST_OF = 100
+
+AnyVoice = Voice | str | os.PathLike[str]  # or the file of one
 
 
 @dataclass(frozen=True)
@@ -38,22 +43,23 @@ class Request:
     """One item of a batch."""
 
     text: str
-    voice: Voice
+    voice: AnyVoice
     duration: float | None = None
     seed: int | None = None
     language: str = DEFAULT_LANGUAGE
+    best_of: int = 1
 
 
-@dataclass(frozen=True)
-class Prepared:
-    voice: Voice
-    plan: Plan
-    seed: int
+class Options(TypedDict, total=False):
+    """Of `synthesize` and `stream`."""
+
+    voice: AnyVoice | None  # in place of a prompt
+    duration: float | None  # of the whole, met to the sample
+    seed: int | None
     preset: str
-
-    @property
-    def prompt_frames(self) -> int:
-        return len(self.voice.semantic_tokens)
+    language: str
+    prompt_language: str | None
+    best_of: int  # samples of each piece, among which a recogniser picks
 
 
 class MaskGCT:
@@ -63,19 +69,15 @@ class MaskGCT:
         device: str | torch.device = "auto",
         precision: str = "auto",
         parts: Parts | None = None,
+        asr: str = DEFAULT_RECOGNISER,
     ) -> None:
         """`parts` are the checkpoint's networks, where the caller has already loaded them."""
-        self.checkpoint, self.device = checkpoint, choose_device(device)
-        self._precision, self._dtype = precision, choose_dtype(precision, self.device)
-        config = checkpoint.config
-        parts = parts or load_parts(checkpoint, config.parts, self.device, self._dtype)
-        self.codecs = Codecs.of(parts)
-        self._generators: Generators | None = Generators.of(parts)
-        self._encode_voice = VoiceEncoder(
-            checkpoint.source, config.speech_encoder, self.codecs, self.device
-        )
-        self._tokenizer = checkpoint.tokenizer
-        self.planner = LengthPlanner(config, Timer.of(parts))
+        self.checkpoint, self.engine = checkpoint, Engine(checkpoint, device, precision, parts)
+        self.device, self._tokenizer = self.engine.device, checkpoint.tokenizer
+        self.planner = LengthPlanner(checkpoint, self.engine.timer)
+        self._encode_voice = VoiceEncoder(checkpoint.config, self.engine.codecs, self.device)
+        self._listener = Listener(asr, self._tokenizer, self.device)
+        self.narrator = Narrator(self.engine, self.planner, self._listener)
 
     @classmethod
     def from_pretrained(
@@ -84,21 +86,46 @@ class MaskGCT:
         *,
         device: str | torch.device = "auto",
         precision: str = "auto",
+        asr: str = DEFAULT_RECOGNISER,
     ) -> "MaskGCT":
-        """Load "nano", a checkpoint folder, or a model on the Hugging Face Hub."""
-        return cls(Checkpoint.open(model), device, precision)
+        """Load "nano", a checkpoint folder, or a model on the Hugging Face Hub.
+
+        `asr` names a Whisper, which is loaded only when something needs it.
+        """
+        return cls(Checkpoint.open(model), device, precision, asr=asr)
 
     @property
     def precision(self) -> str:
         """That of T2S and S2A, with `auto` settled."""
-        return "fp32" if self._dtype == torch.float32 else "bf16"
+        return self.engine.precision
 
-    def voice(self, prompt: Prompt, prompt_text: str, language: str = DEFAULT_LANGUAGE) -> Voice:
-        """Encode a prompt: a file, or a pair (samples, sample rate), and what is said in it."""
-        recording = read_prompt(prompt, self.checkpoint.config.window_seconds)
+    def voice(
+        self,
+        prompt: Prompt,
+        prompt_text: str | None = None,
+        language: str | None = None,
+        *,
+        tidy: bool = True,
+    ) -> Voice:
+        """Encode a prompt: a file, or a pair (samples, sample rate).
+
+        Without `prompt_text` a recogniser supplies it, and the `language` too if that is not
+        given. Unless `tidy` is false, silence is trimmed and the loudness is set.
+        """
+        recording, languages = read_prompt(prompt), self._tokenizer.vocabulary.languages
+        recording = tidied(recording) if tidy else recording
+        uncut = recording
+        if prompt_text is None:
+            language = language and known_language(language, languages)
+            recording, prompt_text, language = self._listener.transcribe(recording, language)
+        else:
+            language = known_language(language or DEFAULT_LANGUAGE, languages)
+            if recording.seconds > LONG_PROMPT_SECONDS and prompt_text.strip():
+                recording, prompt_text = self._listener.shorten(recording, prompt_text, language)
+        recording = tidied(recording) if tidy and recording is not uncut else recording
         reading = self._tokenizer.read(prompt_text, language, "prompt text")
         check_prompt(Spoken(reading, recording.seconds))
-        return self._encode_voice(recording, reading)
+        return self._encode_voice(recording, prompt_text, language)
 
     def forget_prompts(self) -> None:
         """The last few prompts are remembered, so that one given again is not encoded again."""
@@ -109,20 +136,21 @@ class MaskGCT:
         text: str,
         prompt: Prompt | None = None,
         prompt_text: str | None = None,
-        *,
-        voice: Voice | None = None,
-        duration: float | None = None,
-        seed: int | None = None,
-        preset: str = DEFAULT_PRESET,
-        language: str = DEFAULT_LANGUAGE,
-        prompt_language: str | None = None,
+        **options: Unpack[Options],
     ) -> Speech:
-        """Say `text` in the voice of `prompt`, in exactly `duration` seconds if that is given."""
-        if voice is None and prompt is not None and prompt_text is not None:
-            voice = self.voice(prompt, prompt_text, prompt_language or language)
-        elif voice is None or prompt is not None or prompt_text is not None:
-            raise MaskGCTError("give either prompt and prompt_text, or voice")
-        return self.synthesize_batch([Request(text, voice, duration, seed, language)], preset)[0]
+        """Say `text`, of any length, in the voice of `prompt`."""
+        return self.speak([self._prepare_call(text, prompt, prompt_text, options)])[0]
+
+    def stream(
+        self,
+        text: str,
+        prompt: Prompt | None = None,
+        prompt_text: str | None = None,
+        **options: Unpack[Options],
+    ) -> Iterator[Speech]:
+        """Each piece as soon as it is ready. End to end, they are what `synthesize` gives."""
+        job = self._prepare_call(text, prompt, prompt_text, options)
+        return self.narrator.narrate([job], first_alone=True)
 
     def synthesize_batch(
         self, requests: Sequence[Request], preset: str = DEFAULT_PRESET
@@ -132,83 +160,63 @@ class MaskGCT:
 
     def get_ready(self, preset: str = DEFAULT_PRESET) -> None:
         """Load now what would be loaded at first use, so that a failure comes before any item."""
-        self._generators_for(preset == REFERENCE_PRESET)
+        self.engine.generators(preset)
         self._encode_voice.speech_encoder()
 
-    def prepare(self, request: Request, preset: str = DEFAULT_PRESET) -> Prepared:
-        """Read and plan one request. Whatever is wrong with it is raised here, not by `speak`."""
+    def prepare(
+        self, request: Request, preset: str = DEFAULT_PRESET, draft: Draft | None = None
+    ) -> Prepared:
+        """Read and plan one request. Whatever is wrong with it is raised here, not by `speak`.
+
+        `draft` is its text, where the caller has already read that.
+        """
         if preset not in PRESETS:
             raise MaskGCTError(f"unknown preset {quoted(preset)}; choose from {', '.join(PRESETS)}")
-        voice = request.voice
-        if voice.model != self.checkpoint.source:
-            raise MaskGCTError(f"this voice was encoded by another model, {voice.model}")
-        reading = self._tokenizer.read(request.text, request.language)
-        prompt = Spoken(voice.reading, voice.seconds, voice.semantic_tokens.cpu().numpy())
-        plan = self.planner.plan(prompt, reading, request.duration, preset == REFERENCE_PRESET)
-        return Prepared(voice, plan, choose_seed(request.seed), preset)
+        best_of, as_original = request.best_of, preset == REFERENCE_PRESET
+        if not (isinstance(best_of, numbers.Integral) and 1 <= best_of <= MAX_BEST_OF):
+            raise MaskGCTError(f"best_of must be from 1 to {MAX_BEST_OF}, not {best_of!r}")
+        draft = draft or Draft.read(request.text, request.language, self._tokenizer)
+        voice = request.voice if isinstance(request.voice, Voice) else Voice.load(request.voice)
+        if voice.seconds >= self.checkpoint.config.window_seconds:
+            raise MaskGCTError(f"the voice's {voice.seconds:.1f} s fill this model's whole window")
+        voice = self._encode_voice.adopt(voice)
+        reading = self._tokenizer.read(voice.text, voice.language, "prompt text")
+        reading = reading if as_original else self._tokenizer.closed(reading)
+        prompt = Spoken(reading, voice.seconds, voice.semantic_tokens.cpu().numpy())
+        writer = ScriptWriter(self._tokenizer, self.planner, prompt)
+        lines = writer.write(draft, request.duration, preset in WHOLE_PRESETS, as_original)
+        seed = choose_seed(request.seed)
+        return Prepared(voice, prompt, lines, draft.language, seed, preset, best_of)
 
     def speak(self, jobs: Sequence[Prepared]) -> list[Speech]:
-        results: list[Speech] = []
-        for batch in _batches(jobs):
-            as_original = batch[0].preset == REFERENCE_PRESET
-            generators = self._generators_for(as_original)
-            schedules = getattr(self.checkpoint.config.presets, batch[0].preset)
-            utterances = [self._utterance(job, as_original) for job in batch]
-            fill_semantic(generators.t2s, utterances, schedules.t2s)
-            fill_acoustic(generators.s2a, utterances, schedules.s2a)
-            results += map(self._decode, batch, utterances)
-            del generators  # the next batch may need room for another precision
+        pieces = self.narrate(jobs)
+        results = [Speech.joined(list(itertools.islice(pieces, len(job.lines)))) for job in jobs]
+        next(pieces, None)  # which ends the progress bar
         return results
 
-    def _generators_for(self, as_original: bool) -> Generators:
-        """Where `auto` chose half precision, `reference` has the weights read again in fp32."""
-        if as_original and self._precision == "bf16":
-            raise MaskGCTError(f"the preset {REFERENCE_PRESET} needs precision fp32 or auto")
-        dtype = torch.float32 if as_original else self._dtype
-        if self._generators is None or self._generators.dtype != dtype:
-            self._generators = None  # free one copy before loading the other
-            names = self.checkpoint.config.generator_parts
-            self._generators = Generators.of(load_parts(self.checkpoint, names, self.device, dtype))
-        return self._generators
+    def narrate(self, jobs: Sequence[Prepared]) -> Iterator[Speech]:
+        """Every piece of every job, with a progress bar on a terminal if some text is long."""
+        total = sum(len(job.lines) for job in jobs)
+        hidden = None if total > len(jobs) else True
+        pieces = self.narrator.narrate(jobs)
+        yield from tqdm(pieces, "Speaking", total, False, unit="piece", delay=2, disable=hidden)
 
-    def _utterance(self, job: Prepared, as_original: bool) -> Utterance:
-        voice, plan, known, device = job.voice, job.plan, job.prompt_frames, self.device
-        phone_frames = [
-            *(time * known for time in plan.prompt_times),
-            *(known + time * plan.frames for time in plan.target_times),
-        ]
-        return Utterance(
-            phones=torch.tensor(plan.prompt_ids + plan.target_ids, device=device),
-            phone_frames=torch.tensor(phone_frames, device=device),
-            semantic=functional.pad(voice.semantic_tokens.to(device), (0, plan.frames)),
-            acoustic=functional.pad(voice.acoustic_tokens.to(device), (0, 0, 0, plan.frames)),
-            target=torch.arange(known + plan.frames, device=device) >= known,
-            noise=(ReferenceNoise if as_original else Noise)(job.seed, device),
+    def _prepare_call(
+        self, text: str, prompt: Prompt | None, prompt_text: str | None, options: Options
+    ) -> Prepared:
+        if unknown := sorted(options.keys() - Options.__annotations__):
+            raise TypeError(f"there is no option {unknown[0]!r}")
+        voice, preset = options.get("voice"), options.get("preset", DEFAULT_PRESET)
+        language = options.get("language", DEFAULT_LANGUAGE)
+        draft = Draft.read(text, language, self._tokenizer)
+        if voice is None and prompt is not None:
+            spoken_in = options.get("prompt_language") or (prompt_text and language)
+            voice = self.voice(prompt, prompt_text, spoken_in, tidy=preset != REFERENCE_PRESET)
+        elif voice is None or prompt is not None or prompt_text is not None:
+            raise MaskGCTError("give either a prompt or a voice")
+        duration, seed, best_of = (
+            options.get("duration"),
+            options.get("seed"),
+            options.get("best_of", 1),
         )
-
-    @torch.inference_mode()
-    def _decode(self, job: Prepared, utterance: Utterance) -> Speech:
-        semantic = utterance.semantic[utterance.target]
-        acoustic = utterance.acoustic[utterance.target]
-        wave = self.codecs.acoustic_codec.decode(acoustic, job.voice.timbre).cpu()
-        require_finite(wave, "samples")
-        if len(wave) > job.plan.samples:  # cut inside a frame, which must not click
-            wave = wave[: job.plan.samples]
-            fade = seconds_to_samples(_FADE_SECONDS)
-            wave[-fade:] *= torch.linspace(1, 0, fade)
-        return Speech(
-            wave.numpy(), SAMPLE_RATE, semantic.cpu().numpy(), acoustic.cpu().numpy(), job.seed
-        )
-
-
-def _batches(jobs: Sequence[Prepared]) -> list[list[Prepared]]:
-    batches: list[list[Prepared]] = []
-    room = 0
-    for job in jobs:
-        frames = job.prompt_frames + job.plan.frames
-        if frames > room or job.preset != batches[-1][0].preset:
-            batches.append([])
-            room = _BATCH_FRAMES
-        batches[-1].append(job)
-        room -= frames
-    return batches
+        return self.prepare(Request(text, voice, duration, seed, language, best_of), preset, draft)

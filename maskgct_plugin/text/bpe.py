@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
-from maskgct_plugin.errors import MaskGCTError, first_line
+from maskgct_plugin.errors import MaskGCTError, first_line, quoted
+from maskgct_plugin.text import markup
 from maskgct_plugin.text.symbols import is_phone, spell
 
 
@@ -22,7 +23,8 @@ class Bpe:
     @classmethod
     def train(cls, texts: Iterable[str], size: int) -> "Bpe":
         """Learn at most `size` pieces from normalised texts."""
-        symbols = (s for text in texts for s in spell(text, lambda c: [[w] for w in _words(c)]))
+        plain = map(markup.plain, texts)
+        symbols = (s for text in plain for s in spell(text, lambda c: [[w] for w in _words(c)]))
         model = io.BytesIO()
         try:
             SentencePieceTrainer.train(
@@ -47,8 +49,14 @@ class Bpe:
         return [self._processor.id_to_piece(index) for index in range(1, len(self._processor))]
 
     def to_symbols(self, words: str) -> list[str]:
-        encode = self._processor.encode_as_pieces
-        return spell(words, lambda clause: [encode(word) for word in _words(clause)])
+        def encode(clause: str) -> list[list[str]]:
+            return list(map(self._processor.encode_as_pieces, _words(clause)))
+
+        return markup.compose(words, lambda text: spell(text, encode), _refuse_phones)
+
+
+def _refuse_phones(word: str, _: str) -> list[str]:
+    raise MaskGCTError(f"this model reads letters, not phones: respell {quoted(word)} instead")
 
 
 def _words(clause: str) -> list[str]:

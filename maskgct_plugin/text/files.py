@@ -7,11 +7,16 @@ import charset_normalizer
 
 from maskgct_plugin.errors import MaskGCTError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_UNICODE = ("utf_8", "utf_16", "utf_32")
+_CODE_PAGES = {"zh": "gb18030", "ja": "cp932", "ko": "cp949"}
+_DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"%PDF")
 _MAX_TABLE_MEGABYTES = 2048  # some ten million utterances; a larger corpus comes as tar shards
 
 
-def read_text(path: Path, max_megabytes: int = 1) -> str:
+def read_text(path: Path, max_megabytes: int = 1, language: str | None = None) -> str:
+    """`language` tells which code page Windows would have saved it in, if it is not Unicode."""
+    language = (language or "en").lower()[:2]
+    code_page = _CODE_PAGES.get(language, "cp1252")
     try:
         with path.open("rb") as file:
             content = file.read((max_megabytes << 20) + 1)
@@ -19,14 +24,23 @@ def read_text(path: Path, max_megabytes: int = 1) -> str:
         raise MaskGCTError(f"cannot read the text file {path}: {error.strerror}") from error
     if len(content) > max_megabytes << 20:
         raise MaskGCTError(f"the text file {path} is over the limit of {max_megabytes} MB")
-    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
-    if text is None:
-        raise MaskGCTError(f"{path} is not plain text in UTF-8, UTF-16 or Windows-1252")
+    if content.startswith(_DOCUMENTS):
+        raise MaskGCTError(f"{path} is a document or workbook: save it as plain text or CSV")
+    # Its measure of garble also counts accents and wide marks, which English has few of.
+    garble = 0.2 if language == "en" else 0.6
+    found = charset_normalizer.from_bytes(
+        content, cp_isolation=[*_UNICODE, code_page], threshold=garble
+    )
+    if (text := found.best()) is None or "\0" in str(text):
+        raise MaskGCTError(
+            f"{path} is not plain text in UTF-8, UTF-16 or {code_page}: "
+            "save it as UTF-8, or give its --language"
+        )
     return str(text)
 
 
-def read_lines(path: Path, max_megabytes: int) -> list[str]:
-    return re.split(r"\r*\n|\r", read_text(path, max_megabytes))
+def read_lines(path: Path, max_megabytes: int, language: str | None = None) -> list[str]:
+    return re.split(r"\r*\n|\r", read_text(path, max_megabytes, language))
 
 
 def read_table(path: Path) -> dict[str, str]:

@@ -22,13 +22,17 @@ class Row:
 
 
 def read_sheet(
-    path: Path, names: Mapping[str, str], bare: Sequence[str], least_bare: int
+    path: Path,
+    names: Mapping[str, str],
+    bare: Sequence[str],
+    least_bare: int,
+    language: str | None = None,
 ) -> list[Row]:
     """`names` maps each header that is understood to its column, of which `text` must be there.
 
     With no header, lines hold at least `least_bare` of the columns `bare`, parted by `|`.
     """
-    lines = read_lines(path, MAX_MEGABYTES)
+    lines = read_lines(path, MAX_MEGABYTES, language)
     header = find_header(lines, names)
     start, separator, titles = header or (0, "|", list(bare))
     columns = [names.get(_folded(title)) for title in titles] if header else list(bare)

@@ -2,15 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import Field
 
 from maskgct_plugin.choices import DEFAULT_LANGUAGE
 from maskgct_plugin.errors import MaskGCTError, quoted, warn
 from maskgct_plugin.settings import Settings
+from maskgct_plugin.text import markup
 from maskgct_plugin.text.bpe import Bpe
-from maskgct_plugin.text.languages import ENGLISH, FrontEnd, read_aloud
+from maskgct_plugin.text.languages import (
+    ENGLISH,
+    Files,
+    FrontEnd,
+    given_symbols,
+    known_language,
+    read_aloud,
+)
 from maskgct_plugin.text.symbols import FULL_STOP, MARKS, is_phone, is_tag
+
+_TONE_WEIGHT = 1.3  # 4.5 syllables a second are then as fast as 14 English symbols
 
 
 class Vocabulary(Settings):
@@ -35,15 +46,29 @@ class Reading:
         """Phones, gaps and marks: what the length of speech is roughly proportional to."""
         return self.phone_count + sum(not is_phone(s) and not is_tag(s) for s in self.phones)
 
+    @property
+    def weight(self) -> float:
+        """The size of an English text that takes as long. Chinese has few symbols to a syllable."""
+        return self.size + _TONE_WEIGHT * sum(symbol[-1] in "→↑↓" for symbol in self.phones)
+
 
 class Tokenizer:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, vocabulary: Vocabulary, files: Files = Path) -> None:
+        self.vocabulary, self._files = vocabulary, files
         self.ids = {token: index for index, token in enumerate(vocabulary.tokens)}
         self._bpe = None if vocabulary.bpe_model is None else Bpe(vocabulary.bpe_model)
 
     def read(self, text: str, language: str = DEFAULT_LANGUAGE, role: str = "text") -> Reading:
-        return self.encode(*read_aloud(text, language, self.vocabulary.languages, role), role)
+        languages = self.vocabulary.languages
+        words, phones = read_aloud(text, language, languages, role, self._files)
+        for word, reading in markup.GIVEN.findall(words):
+            given = given_symbols(languages[known_language(language, languages)], word, reading)
+            if lost := "".join(self.split(symbol)[1] for symbol in given):
+                raise MaskGCTError(
+                    f"the phones given for {quoted(word)} hold {quoted(lost)}, which this model "
+                    "lacks; `maskgct phonemize` shows the phones of other words"
+                )
+        return self.encode(words, phones, role)
 
     def encode(self, words: str, phones: Sequence[str], role: str = "text") -> Reading:
         """From what `read_aloud` gives."""
@@ -78,7 +103,9 @@ class Tokenizer:
             symbol = symbol[size:]
         return pieces, rest
 
-    def closed(self, reading: Reading) -> tuple[int, ...]:
-        """The ids, ending in a mark as every training utterance does."""
-        is_open = reading.phones[-1] not in MARKS and FULL_STOP in self.ids
-        return (*reading.ids, self.ids[FULL_STOP]) if is_open else reading.ids
+    def closed(self, reading: Reading, mark: str = FULL_STOP) -> Reading:
+        """Ending in a mark, as every training utterance does."""
+        if reading.phones[-1] in MARKS or mark not in self.ids:
+            return reading
+        phones, ids = (*reading.phones, mark), (*reading.ids, self.ids[mark])
+        return Reading(reading.text + mark, phones, ids, reading.phone_count)

@@ -5,7 +5,7 @@ import pytest
 
 from maskgct_eval.intervals import crossed_mean, weighted_mean
 
-TRIALS = 500  # a true 95% then comes out between 92% and 98%
+TRIALS = 2000
 RATE = 0.05
 
 
@@ -31,8 +31,7 @@ def test_both_averages_cover(count, is_pooled):
     for _ in range(TRIALS):
         speakers, words = speakers_and_words(generator, count)
         rates = error_rates(generator, speakers, words)
-        estimates.append(weighted_mean(rates, words if is_pooled else 1, speakers, resamples=1000))
-    print(coverage(estimates, RATE))
+        estimates.append(weighted_mean(rates, words if is_pooled else 1, speakers, resamples=500))
     assert 0.92 <= coverage(estimates, RATE) <= 0.98
 
 
@@ -52,8 +51,7 @@ def test_a_paired_difference_covers_and_is_narrow():
         one = generator.normal(0.7, 0.1, 39)[speakers]
         other = one + generator.normal(0.01, 0.01, 39)[speakers]
         signs = np.repeat([1, -1], len(one))
-        estimates.append(weighted_mean([*other, *one], 1, np.tile(speakers, 2), signs, 1000))
-    print(coverage(estimates, 0.01))
+        estimates.append(weighted_mean([*other, *one], 1, np.tile(speakers, 2), signs, 500))
     assert 0.92 <= coverage(estimates, 0.01) <= 0.98
     assert max(estimate.high - estimate.low for estimate in estimates) < 0.015
 
@@ -62,8 +60,7 @@ def test_ratings_cover_over_raters_and_items():
     generator, estimates = np.random.default_rng(2), []
     for _ in range(TRIALS):
         items, raters = generator.normal(0, 0.5, (20, 1)), generator.normal(0, 0.5, 12)
-        estimates.append(crossed_mean(items + raters + generator.normal(0, 0.7, (20, 12)), 1000))
-    print(coverage(estimates, 0))
+        estimates.append(crossed_mean(items + raters + generator.normal(0, 0.7, (20, 12)), 500))
     assert 0.93 <= coverage(estimates, 0) <= 0.99
 
 

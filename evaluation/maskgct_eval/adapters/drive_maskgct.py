@@ -18,11 +18,11 @@ def load(settings: dict[str, Any]) -> Callable[[dict[str, Any]], Callable[[], No
 
     def speak(request: dict[str, Any]) -> Callable[[], None]:
         tts.forget_prompts()  # its peers encode the prompt every time
-        voice = tts.voice(request["prompt"], request["prompt_text"], request["prompt_language"])
-        given = {key: request[key] for key in ("duration", "seed", "language")}
-        tts.synthesize(request["text"], voice=voice, preset=preset, **given).save(request["out"])
+        keys = "text", "prompt", "prompt_text", "prompt_language", "duration", "seed", "language"
+        given = {key: request[key] for key in keys}
+        tts.synthesize(**given, preset=preset, best_of=settings["best_of"]).save(request["out"])
         return lambda: round_trip(
-            tts.codecs.acoustic_codec, tts.device, request["prompt"], request["codec_prompt"]
+            tts.engine.codecs.acoustic_codec, tts.device, request["prompt"], request["codec_prompt"]
         )
 
     return speak

@@ -3,11 +3,11 @@
 import contextlib
 import importlib.util
 import io
-from collections.abc import Sequence
+from dataclasses import astuple
 from pathlib import Path
-from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from scipy import signal
 
 from maskgct_eval.clips import Clip
@@ -15,10 +15,9 @@ from maskgct_eval.judges.judge import RATE, Hear, Judge
 from maskgct_eval.results import Model
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.files import read_json
+from maskgct_plugin.runtime import whisper
 from maskgct_plugin.runtime.downloads import hub_folder, revision_of
-from maskgct_plugin.runtime.speech_encoder import quiet_transformers
-
-WHISPER_WINDOW_SECONDS = 30
+from maskgct_plugin.runtime.pretrained import load_recogniser
 
 
 class Recogniser(Judge):
@@ -26,64 +25,23 @@ class Recogniser(Judge):
 
     def __init__(self, name: str, folder: Path, language: str) -> None:
         super().__init__(Model(name=name, revision=revision_of(folder)), language)
-        self._language, self._is_local = language, Path(name).is_dir()
-
-    def _pretrained(self, kind: Any, device: torch.device) -> tuple[Any, Any]:
-        """A model of `transformers`, with no weight left at random, and its processor."""
-        from transformers import AutoProcessor
-
-        name = self.model.name
-        pinned: Any = {"revision": None if self._is_local else self.model.revision}
-        with quiet_transformers():
-            processor = AutoProcessor.from_pretrained(name, trust_remote_code=False, **pinned)
-            model, report = kind.from_pretrained(
-                name,
-                dtype=torch.float32,
-                output_loading_info=True,
-                trust_remote_code=False,
-                **pinned,
-            )
-        if lost := sorted(key for key in report["missing_keys"] if "masked_spec_embed" not in key):
-            raise MaskGCTError(f"{name} is not a speech recogniser: it lacks {lost[0]}")
-        return model.eval().to(device), processor
+        self._language = language
+        self._revision = None if Path(name).is_dir() else self.model.revision
 
 
 class Whisper(Recogniser):
     """As seed-tts-eval runs it, but that speech past 30 s is heard too."""
 
     def load(self, device: torch.device) -> Hear:
-        from transformers import WhisperForConditionalGeneration
+        model = whisper.Whisper(self.model.name, device, self._revision)
 
-        model, processor = self._pretrained(WhisperForConditionalGeneration, device)
-        options = {"language": self._language, "task": "transcribe"}
-        if getattr(model.generation_config, "is_multilingual", True) is False:
-            known, options = ["<|en|>"], {}
-        else:
-            known = getattr(model.generation_config, "lang_to_id", [])
-        if f"<|{self._language}|>" not in known:
-            raise MaskGCTError(f"{self.model.name} does not know the language {self._language}")
-
-        def transcribe(clips: Sequence[Clip], is_long: bool) -> list[str]:
-            waves = [
-                signal.resample(r.samples, len(r.samples) * RATE // r.rate)
-                if r.rate != RATE
-                else r.samples
-                for r in map(Clip.read, clips)
-            ]
-            whole = {"truncation": False, "padding": "longest"} if is_long else {}
-            inputs = processor(
-                waves, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True, **whole
+        def resampled(clip: Clip) -> NDArray:
+            samples, rate = astuple(clip.read())
+            return (
+                samples if rate == RATE else signal.resample(samples, len(samples) * RATE // rate)
             )
-            with quiet_transformers():
-                tokens = model.generate(**inputs.to(device), **options, return_timestamps=is_long)
-                return processor.batch_decode(tokens, skip_special_tokens=True)
 
-        def hear(clips: Sequence[Clip]) -> list[str]:
-            short = [clip for clip in clips if clip.seconds <= WHISPER_WINDOW_SECONDS]
-            heard = dict(zip(short, transcribe(short, False), strict=True)) if short else {}
-            return [heard[c] if c in heard else transcribe([c], True)[0] for c in clips]
-
-        return hear
+        return lambda clips: model.transcribe(list(map(resampled, clips)), self._language)
 
 
 class Ctc(Recogniser):
@@ -92,7 +50,7 @@ class Ctc(Recogniser):
     def load(self, device: torch.device) -> Hear:
         from transformers import AutoModelForCTC
 
-        model, processor = self._pretrained(AutoModelForCTC, device)
+        model, processor = load_recogniser(AutoModelForCTC, self.model.name, device, self._revision)
 
         def transcribe(clip: Clip) -> str:
             inputs = processor(clip.read().at_rate(RATE), sampling_rate=RATE, return_tensors="pt")
@@ -113,7 +71,7 @@ class FasterWhisper(Recogniser):
             device=device.type,
             device_index=device.index or 0,
             compute_type="float16" if device.type == "cuda" else "float32",
-            revision=None if self._is_local else self.model.revision,
+            revision=self._revision,
         )
 
         def transcribe(clip: Clip) -> str:

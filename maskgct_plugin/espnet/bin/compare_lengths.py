@@ -61,7 +61,7 @@ def main() -> None:
     args = parser.parse_args()
 
     checkpoint = Checkpoint.open(args.model)
-    planner = LengthPlanner(checkpoint.config, Timer.of(load_parts(checkpoint, TIMER_PARTS, CPU)))
+    planner = LengthPlanner(checkpoint, Timer.of(load_parts(checkpoint, TIMER_PARTS, CPU)))
     pairs = list(_pairs(args.dump, args.text, checkpoint.config.vocabulary.tokens))
     print(f"Total length of {len(pairs)} development utterances that have a prompt\n")
     if not pairs:

@@ -15,6 +15,7 @@ from maskgct_plugin.espnet.data.features import Extractor, to_tensor, to_tracks
 from maskgct_plugin.espnet.parts import CodecsFolder
 from maskgct_plugin.models.source_filter.codec import SourceFilterCodec
 from maskgct_plugin.runtime.device import choose_device
+from maskgct_plugin.runtime.downloads import DataFiles
 from maskgct_plugin.runtime.networks import Codecs
 from maskgct_plugin.text import espeak
 from maskgct_plugin.text.languages import front_end_for, read_aloud
@@ -44,7 +45,8 @@ def _text(clip: Clip) -> dict[str, object]:
         words, phones = clip.text, clip.phones.split()
     else:
         languages = {clip.language: front_end_for(clip.language)}
-        words, phones = read_aloud(clip.text, clip.language, languages, f"text of {clip.id}")
+        role = f"text of {clip.id}"
+        words, phones = read_aloud(clip.text, clip.language, languages, role, DataFiles(None))
     return {"words": words, "phones": phones, "given": bool(clip.phones)}
 
 

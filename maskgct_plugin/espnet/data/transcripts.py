@@ -40,7 +40,7 @@ def to_ids(tokenizer: Tokenizer, record: Record) -> NDArray:
     if not record["words"]:
         raise MaskGCTError("BPE needs its text, and it has only phones")
     role = f"text of {record['id']}"
-    return np.array(tokenizer.closed(tokenizer.encode(record["words"], record["phones"], role)))
+    return np.array(tokenizer.closed(tokenizer.encode(record["words"], record["phones"], role)).ids)
 
 
 def lacks_marks(record: Record) -> bool:

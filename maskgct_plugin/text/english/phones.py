@@ -8,7 +8,14 @@ _REPLACEMENTS = {"ɐ": "ɚ", "ᵻ": "ɪ", "əl": "l", "x": "k", "ɬ": "l", "ʔ":
 
 
 def to_symbols(words: str) -> list[str]:
-    symbols = spell(words, lambda clause: espeak.pronounce(clause, "en-us"))
+    return rewritten(as_espeak_has_it(words))
+
+
+def as_espeak_has_it(words: str) -> list[str]:
+    return spell(words, lambda clause: espeak.pronounce(clause, "en-us"))
+
+
+def rewritten(symbols: list[str]) -> list[str]:
     for pair in _MERGES:
         symbols = _merge(symbols, pair)
     return [_REPLACEMENTS.get(symbol, symbol) for symbol in symbols]

@@ -27,6 +27,7 @@ _CURRENCIES = {
     "£": ("pound", "pounds", "penny", "pence"),
     "€": ("euro", "euros", "cent", "cents"),
     "¥": ("yen", "yen", "sen", "sen"),
+    "₹": ("rupee", "rupees", "paisa", "paise"),
 }
 _UNITS = {
     "ft": ("foot", "feet"),
@@ -41,6 +42,28 @@ _UNITS = {
     "lb": ("pound", "pounds"),
     "lbs": ("pound", "pounds"),
     "oz": ("ounce", "ounces"),
+    "kW": ("kilowatt", "kilowatts"),
+    "kWh": ("kilowatt hour", "kilowatt hours"),
+    "Hz": ("hertz", "hertz"),
+    "kHz": ("kilohertz", "kilohertz"),
+    "MHz": ("megahertz", "megahertz"),
+    "GHz": ("gigahertz", "gigahertz"),
+    "dB": ("decibel", "decibels"),
+    "kB": ("kilobyte", "kilobytes"),
+    "KB": ("kilobyte", "kilobytes"),
+    "MB": ("megabyte", "megabytes"),
+    "GB": ("gigabyte", "gigabytes"),
+    "TB": ("terabyte", "terabytes"),
+    "ms": ("millisecond", "milliseconds"),
+    "sec": ("second", "seconds"),
+    "min": ("minute", "minutes"),
+    "hr": ("hour", "hours"),
+    "hrs": ("hour", "hours"),
+    "mi": ("mile", "miles"),
+    "tsp": ("teaspoon", "teaspoons"),
+    "tbsp": ("tablespoon", "tablespoons"),
+    "m": ("meter", "meters"),
+    "g": ("gram", "grams"),
     "°C": ("degree Celsius", "degrees Celsius"),
     "°F": ("degree Fahrenheit", "degrees Fahrenheit"),
     "°": ("degree", "degrees"),
@@ -150,8 +173,47 @@ def _unit(match: re.Match[str]) -> str:
     return f"{match[1]} {_UNITS[match[2]][match[1] != '1']}"
 
 
+def _part_of_unit(match: re.Match[str]) -> str:
+    unit = _UNITS[match[2]][0]
+    return f"{match[1]} of {'an' if unit[0] in 'aeiou' or unit == 'hour' else 'a'} {unit}"
+
+
+def _roman(match: re.Match[str]) -> str:
+    values = [_ROMAN[letter] for letter in match["numeral"]]
+    total = sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
+    said = _number(str(total)) if match["counted"] else f"the {_ordinal(str(total))}"
+    return f"{match['counted'] or match['ruler']} {said}"
+
+
+_ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
+_COUNTED = "Chapter|Part|Book|Volume|Act|Scene|Section|Phase|Stage|Type|War"
+_RULERS = (
+    "Henry|Edward|George|Richard|William|Charles|James|Elizabeth|Louis|Philip|Frederick|Napoleon|"
+    "Peter|Catherine|Alexander|Nicholas|Paul|Pius|Leo|Benedict|Gregory"
+)
+_SHORT_MONTHS = {name[:3]: name for name in _MONTHS} | {"Sept": "September"}
+_SHORT_MONTH = "|".join(short for short in _SHORT_MONTHS if short != "May")
+_DAY = r"([12]?\d|3[01])"
 _HALF = r" ?(?P<half>[aApP])(?:\.[mM]\b(?:\.(?!\s*$| [A-Z]))?|[mM]\b)"
 _RULES: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
+    (
+        rf"\b(?:(?P<counted>{_COUNTED}|{_COUNTED.upper()})|(?P<ruler>{_RULERS}))"
+        r"(?:(?<=War)|(?! I[ '](?![A-Z]))) "  # "I" before a word is the pronoun
+        r"(?P<numeral>(?=[IVXL])(?:XL|L?X{0,3})(?:IX|IV|V?I{0,3}))\b(?<! )(?!'[a-z]{1,2}\b(?<!'s))",
+        _roman,
+    ),
+    (rf"\b({_SHORT_MONTH})\b\.? (?=\d)", lambda m: f"{_SHORT_MONTHS[m[1]]}"),
+    (
+        rf"(?:\b[Tt]he )?(?<![\d.,/-])\b{_DAY}(?:st|nd|rd|th)? ({'|'.join(_MONTHS)})\b",
+        lambda m: f"the {_ordinal(m[1])} of {m[2]}",
+    ),
+    (
+        r"\+\d{1,3}(?:[ .-]\(?\d{1,5}\)?){2,5}(?!\d)|\b\d{3}[. ]\d{3}[. ]\d{4}\b",
+        lambda m: (
+            "plus " * m[0].startswith("+") + ", ".join(map(_digits, re.findall(r"\d+", m[0])))
+        ),
+    ),
+    (r"\b(\d\d?):([0-5]\d):([0-5]\d)\b", lambda m: f"{m[1]}:{m[2]} and {int(m[3])} sec"),
     (r"\b(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)\b", _date),
     (r"\b(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>\d{4}|\d\d)\b", _date),
     (rf"\b([01]?\d|2[0-3]):([0-5]\d)(?!\d)(?:{_HALF})?", _time),
@@ -160,14 +222,15 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
         r"(?:\(\d{3}\) ?|\b(?:1-)?\d{3}-)?\b\d{3}-(?!\d\d00\b(?<!0\d00))\d{4}\b",
         lambda m: ", ".join(map(_digits, re.findall(r"\d+", m[0]))),
     ),
-    (r"(?<![\w%])[-−](?=[$£€¥]?\.?\d)", lambda _: "minus "),
-    (r"(?<=\d)[-–](?=[$£€¥]?\d)", lambda _: "to "),
+    (r"(?<![\w%])[-−](?=[$£€¥₹]?\.?\d)", lambda _: "minus "),
+    (r"(?<=\d)[-–:](?=[$£€¥₹]?\d)", lambda _: "to "),
     (
-        rf"(?P<sign>[$£€¥]) ?(?P<amount>{_NUMBER})"
+        rf"(?P<sign>[$£€¥₹]) ?(?P<amount>{_NUMBER})"
         r"(?P<scale>(?i: (?:thousand|[mb]illion|trillion)|[kmb]|bn)\b)?",
         _money,
     ),
-    (rf"(?P<amount>{_NUMBER}) ?(?P<sign>[$£€¥])", _money),
+    (rf"(?P<amount>{_NUMBER}) ?(?P<sign>[$£€¥₹])", _money),
+    (rf"(?<!\d )(?<!\d)(\d/\d\d?) ?({'|'.join(_UNITS)})(?![A-Za-z])", _part_of_unit),
     (rf"({_NUMBER}) ?({'|'.join(_UNITS)})(?![A-Za-z])", _unit),
     (r"(?:\b(\d{1,3}) )?\b(\d{1,3})/(\d{1,4})\b", _fraction),
     (rf"({_WHOLE})(?i:st|nd|rd|th)\b", lambda m: _ordinal(m[1])),

@@ -1,13 +1,11 @@
 """Written English to the words that a reader would say."""
 
 import re
-import unicodedata
 
-from maskgct_plugin.text.english_numbers import spell_numbers
+from maskgct_plugin.text.english.addresses import spell_addresses
+from maskgct_plugin.text.english.numbers import spell_numbers
+from maskgct_plugin.text.symbols import fold, is_silent
 
-_FOLDED = str.maketrans(
-    {"、": ",", "。": ".", "‘": "'", "’": "'", "ʼ": "'", "⋯": "…", "⁄": "/", "‐": "-", "−": "-"}
-)
 _ABBREVIATIONS = {
     "mr": "mister",
     "mrs": "misess",
@@ -32,12 +30,27 @@ _CLOSING_ABBREVIATIONS = {
     "St": "street",
     "Dr": "drive",
     "Co": "company",
+    "Ave": "avenue",
+    "Rd": "road",
+    "Blvd": "boulevard",
+    "Inc": "incorporated",
+    "Corp": "corporation",
+    "Dept": "department",
     "Jr": "junior",
+    "Sr": "senior",
     "Esq": "esquire",
     "Ltd": "limited",
     "etc": "et cetera",
 }
-_PHRASES = {"e.g": "for example", "i.e": "that is", "btw": "by the way", "vs": "versus"}
+_PHRASES = {
+    "e.g": "for example",
+    "i.e": "that is",
+    "btw": "by the way",
+    "vs": "versus",
+    "approx": "approximately",
+    "ph.d": "PHD",
+}
+_BEFORE_NUMBERS = {"p": "page", "pp": "pages", "fig": "figure", "vol": "volume", "ch": "chapter"}
 _SIGNS = {
     "&": "and",
     "+": "plus",
@@ -51,25 +64,30 @@ _SIGNS = {
     "£": "pounds",
     "€": "euros",
     "¥": "yen",
+    "₹": "rupees",
+    "¢": "cents",
+    "§": "section",
+    "©": "copyright",
+    "±": "plus or minus",
+    "≈": "about",
 }
 _OPENERS = r"(?:I|He|She|It|We|You|They|The|This|That|There|Then|But|And|A|In)\b(?!\.)"  # not names
+_SHOUTED_PHRASE = re.compile(r"\b[A-Z]{2,}(?: [A-Z']+){2,}\b")
 _INNER_DOT = r"(?:\.(?!\s*$| [A-Z]|\.))?"  # a dot that does not end a sentence
-_SPACERS = frozenset('"/\\*_`')
-_SPACER_CATEGORIES = ("Pd", "Ps", "Pe", "Pi", "Pf")  # dashes, brackets and quotes
 
 
 def normalize(text: str) -> tuple[str, str]:
     """The words and marks to be read, and the characters for which there is no reading."""
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)
-    text = re.sub("[\u00ad\u200b-\u200f\u2060\ufeff]", "", text)  # invisible, as editors leave them
-    text = " ".join(unicodedata.normalize("NFKC", text).translate(_FOLDED).split())
-    text = re.sub(r"\.{3,}|···|・・・", "…", text)
-    text = _expand_abbreviations(text)
-    if text.isupper() and len(re.findall("[A-Z]+", text)) > 1:
-        text = text.lower()  # or espeak would spell out IT and US
-    text = re.sub(r"(?<=\w)\.(?=(?:com|org|net|edu|gov|io)\b)|(?<=\bwww)\.", " dot ", text)
-    text = re.sub(r"#(?=\d)", "number ", text)
-    text = spell_numbers(text)
+    text = re.sub(
+        r"…\.+|^#+ ", lambda m: m[0][0].strip("#"), fold(re.sub("[\u200c\u200d™®]", "", text))
+    )
+    is_shouted = text.isupper() and len(re.findall(r"[A-Z][A-Z.]*", text)) > 1
+    text = _expand_abbreviations(spell_addresses(text))
+    text = spell_numbers(re.sub(r"#(?=\d)|\b[Nn]o\. ?(?=\d)", "number ", text))
+    if is_shouted:  # or espeak would spell out IT and US
+        text = text.lower()
+    text = _SHOUTED_PHRASE.sub(lambda match: match[0].lower(), text)
     text = re.sub(r" [-–] |—|--+", ", ", text)
     text = _drop_loose_apostrophes(text)
 
@@ -84,9 +102,7 @@ def _reading(character: str) -> str | None:
         return character
     if character in _SIGNS:
         return f" {_SIGNS[character]} "
-    if character in _SPACERS or unicodedata.category(character) in _SPACER_CATEGORIES:
-        return " "
-    return None
+    return " " if is_silent(character) else None
 
 
 def _expand_abbreviations(text: str) -> str:
@@ -99,7 +115,7 @@ def _expand_abbreviations(text: str) -> str:
     text = re.sub(
         rf"\b({'|'.join(map(str.title, _ABBREVIATIONS))})\b\.? (?=[A-Z])(?!{_OPENERS})"
         r"|\b(mrs?|Mrs?|MRS?|dr|DR)\b(?:\.(?= ?\S))?",
-        lambda m: _in_case_of(text, _ABBREVIATIONS[(m[1] or m[2]).lower()]) + " " * bool(m[1]),
+        lambda m: _ABBREVIATIONS[(m[1] or m[2]).lower()] + " " * bool(m[1]),
         text,
     )
     text = re.sub(
@@ -107,11 +123,13 @@ def _expand_abbreviations(text: str) -> str:
         lambda m: _CLOSING_ABBREVIATIONS[m[1]],
         text,
     )
+    text = re.sub(
+        rf"(?<![\w.])((?i:{'|'.join(_BEFORE_NUMBERS)}))\. ?(?=\d)",
+        lambda m: f"{_BEFORE_NUMBERS.get(m[1].lower(), m[1])} ",
+        text,
+    )
+    text = re.sub(rf"(?<![\w.])([B-HJ-Z])\. (?=[A-Z])(?!{_OPENERS})", r"\1 ", text)  # an initial
     return re.sub(rf"\b([A-Z](?:\.[A-Z])+)\b{_INNER_DOT}", lambda m: m[1].replace(".", ""), text)
-
-
-def _in_case_of(text: str, word: str) -> str:
-    return word.upper() if text.isupper() else word
 
 
 def _drop_loose_apostrophes(text: str) -> str:

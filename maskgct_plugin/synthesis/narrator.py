@@ -1,0 +1,148 @@
+"""Say scripts line by line, in batches. A line is the same whatever else is said."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from maskgct_plugin.audio.loudness import levelled
+from maskgct_plugin.audio.pauses import faded
+from maskgct_plugin.audio.recording import Recording
+from maskgct_plugin.audio.units import SAMPLE_RATE, samples_to_seconds
+from maskgct_plugin.choices import REFERENCE_PRESET
+from maskgct_plugin.synthesis.engine import Engine
+from maskgct_plugin.synthesis.length import LengthPlanner, Plan, Spoken
+from maskgct_plugin.synthesis.listener import Listener
+from maskgct_plugin.synthesis.script import Line
+from maskgct_plugin.synthesis.seeds import derive_seed
+from maskgct_plugin.synthesis.speech import Piece, Speech
+from maskgct_plugin.synthesis.voice import Voice
+from maskgct_plugin.text import markup
+
+# Prompts and targets in one pass. A CPU gains nothing from more, and its caches lose.
+_BATCH_FRAMES = {"cpu": 2_000, "cuda": 12_000}
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A request that has been read and checked."""
+
+    voice: Voice
+    prompt: Spoken
+    lines: Sequence[Line]
+    language: str
+    seed: int
+    preset: str
+    best_of: int
+
+
+@dataclass(frozen=True)
+class _Take:
+    job: Prepared
+    index: int
+    plan: Plan
+
+    @property
+    def line(self) -> Line:
+        return self.job.lines[self.index]
+
+    @property
+    def frames(self) -> int:
+        return len(self.job.voice.semantic_tokens) + self.plan.frames
+
+
+class Narrator:
+    def __init__(self, engine: Engine, planner: LengthPlanner, listener: Listener) -> None:
+        self._engine, self._planner, self._listener = engine, planner, listener
+
+    def narrate(self, jobs: Iterable[Prepared], first_alone: bool = False) -> Iterator[Speech]:
+        """Each line of each job, in order, with its silences. Nothing is kept of what is done."""
+        takes = (
+            _Take(job, index, self._planner.plan(job.prompt, line.reading, line.samples))
+            for job in jobs
+            for index, line in enumerate(job.lines)
+        )
+        position = 0
+        for batch in _batches(takes, _BATCH_FRAMES[self._engine.device.type], first_alone):
+            for take, said in zip(batch, self._best(batch), strict=True):
+                start = (position if take.index else 0) + take.line.silence[0]
+                end = start + len(said.audio)
+                position = end + take.line.silence[1]
+                text = markup.plain(take.line.passage.text)
+                yield Speech(
+                    np.pad(said.audio, take.line.silence),
+                    SAMPLE_RATE,
+                    said.semantic_tokens,
+                    said.acoustic_tokens,
+                    take.job.seed,
+                    (Piece(text, samples_to_seconds(start), samples_to_seconds(end)),),
+                )
+
+    def _best(self, takes: Sequence[_Take]) -> list[Speech]:
+        """Of each take's samples, the first that is heard best. One heard whole needs no more."""
+        best, marks = self._say(takes, 0), [-1.0] * len(takes)
+        for attempt in range(max(take.job.best_of for take in takes)):
+            open_ = [
+                i for i, t in enumerate(takes) if t.job.best_of > max(1, attempt) and marks[i] < 1
+            ]
+            if not open_:
+                break
+            chosen = [takes[i] for i in open_]
+            samples = self._say(chosen, attempt) if attempt else [best[i] for i in open_]
+            heard = self._listener.agreements(
+                [Recording(sample.audio, SAMPLE_RATE) for sample in samples],
+                [take.line.passage.text for take in chosen],
+                chosen[0].job.language,
+            )
+            for index, sample, mark in zip(open_, samples, heard, strict=True):
+                if mark > marks[index]:
+                    best[index], marks[index] = sample, mark
+        return best
+
+    def _say(self, takes: Sequence[_Take], attempt: int) -> list[Speech]:
+        engine, preset = self._engine, takes[0].job.preset
+        seeds = [_seed(take, attempt) for take in takes]
+        utterances = [
+            engine.continuation(take.job.voice, take.plan, seed, preset)
+            for take, seed in zip(takes, seeds, strict=True)
+        ]
+        engine.fill(utterances, preset)
+        results = []
+        for take, seed, utterance in zip(takes, seeds, utterances, strict=True):
+            semantic = utterance.semantic[utterance.target]
+            acoustic = utterance.acoustic[utterance.target]
+            whole = engine.decode(acoustic, take.job.voice.timbre)
+            audio = whole[: take.plan.samples]
+            if preset != REFERENCE_PRESET:
+                audio = faded(levelled(audio, SAMPLE_RATE), SAMPLE_RATE)
+            else:  # as the original's, unless it would click or clip
+                audio = faded(audio, SAMPLE_RATE) if len(audio) < len(whole) else audio
+                audio = audio / np.abs(audio).max(initial=1)
+            tokens = semantic.cpu().numpy(), acoustic.cpu().numpy()
+            results.append(Speech(audio, SAMPLE_RATE, *tokens, seed))
+        return results
+
+
+def _seed(take: _Take, attempt: int) -> int:
+    if take.job.preset == REFERENCE_PRESET and len(take.job.lines) == 1 and not attempt:
+        return take.job.seed
+    return derive_seed(take.job.seed, take.line.reading.phones, attempt)
+
+
+def _batches(takes: Iterable[_Take], frames: int, first_alone: bool) -> Iterator[list[_Take]]:
+    def kind(take: _Take) -> tuple[str, str | None]:
+        return take.job.preset, take.job.language if take.job.best_of > 1 else None
+
+    batch: list[_Take] = []
+    for take in takes:
+        if batch and (
+            kind(take) != kind(batch[0]) or sum(t.frames for t in (*batch, take)) > frames
+        ):
+            yield batch
+            batch = []
+        batch.append(take)
+        if first_alone:
+            yield batch
+            batch, first_alone = [], False
+    if batch:
+        yield batch

@@ -1,0 +1,1 @@
+"""Mandarin: text to `words`, words to `pinyin`, and pinyin to phones (`syllables`)."""

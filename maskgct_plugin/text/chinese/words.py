@@ -1,0 +1,51 @@
+"""Written Chinese to characters and marks alone. WeTextProcessing spells the numbers."""
+
+import functools
+import re
+
+from wetext import Normalizer
+
+from maskgct_plugin.text.symbols import HAN, MARKS, fold, is_silent
+
+# Units that stay with their number, though their letters are Latin.
+UNIT = r"(?<=[0-9]) ?(?:km/h|[kcm]?m|[km]g|ml|°[CF])(?![A-Za-z])"
+_SIGNS = {
+    "&": "和",
+    "+": "加",
+    "=": "等于",
+    "×": "乘",
+    "÷": "除以",
+    "@": "艾特",
+    "°": "度",
+    "〇": "零",
+}
+_DIGITS = str.maketrans("0123456789", "零一二三四五六七八九")
+
+
+def normalize(text: str) -> tuple[str, str]:
+    """The words and marks to be read, and the characters for which there is no reading."""
+    # By clause, or a comma between two numbers would be taken to part thousands.
+    text = "".join(map(_spell_numbers, map(fold, re.split("(?<=[，、。；])", text))))
+    kept, unread = "", ""
+    for character in re.sub("—+", ",", text):
+        if character in _SIGNS:
+            kept += _SIGNS[character]
+        elif character in MARKS or character.isalpha():
+            kept += character
+        elif not is_silent(character):
+            unread += character
+    return re.sub(f"(?<=[{HAN}])'(?=[{HAN}])", "", kept), unread
+
+
+def _spell_numbers(clause: str) -> str:
+    if not re.search("[0-9]", clause):
+        return clause
+    # The library says 两 for these, which name a place in an order and count nothing.
+    clause = re.sub(r"(?<=第)2(?![0-9.])|(?<![0-9.])2(?=[月日号楼])", "二", clause)
+    clause = re.sub(r"[0-9]+(?:\.[0-9]+){2,}", lambda m: m[0].replace(".", "点"), clause)
+    return _numbers().normalize(clause).translate(_DIGITS)
+
+
+@functools.cache
+def _numbers() -> Normalizer:
+    return Normalizer(lang="zh", operator="tn")

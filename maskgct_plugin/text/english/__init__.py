@@ -1,0 +1,1 @@
+"""English: text to words (`words`, `numbers`, `addresses`), and words to `phones`."""

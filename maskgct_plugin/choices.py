@@ -6,8 +6,9 @@ BUNDLED_MODEL = "nano"
 PRESETS = ("studio", "fast", "paper", "reference")
 DEFAULT_PRESET = "studio"
 REFERENCE_PRESET = "reference"  # repeats the original: fp32, its random stream, its length rule
+FAST_PRESET = "fast"
 WHOLE_PRESETS = ("reference", "paper")  # split no text that fits the model's window
 
-PRECISIONS = ("auto", "fp32", "bf16")
+PRECISIONS = ("auto", "fp32", "bf16", "int8", "fp8")
 DEFAULT_LANGUAGE = "en"
 DEFAULT_RECOGNISER = "openai/whisper-small"

@@ -2,6 +2,11 @@
 
 import warnings
 
+OUT_OF_MEMORY = (
+    "the GPU is out of memory: try --precision bf16 or fp8, a saved --voice in place of --prompt, "
+    "or --device cpu"
+)
+
 
 class MaskGCTError(Exception):
     """A fault that the user can mend. The message is one line and names the cause."""

@@ -50,8 +50,10 @@ def test_changing_one_sentence_leaves_the_others(speech, say):
 
 
 def test_a_stream_is_the_same_speech_a_piece_at_a_time(nano, voice, speech, monkeypatch):
-    fill, sizes = nano.engine.fill, []
-    monkeypatch.setattr(nano.engine, "fill", lambda u, *a: [sizes.append(len(u)), fill(u, *a)])
+    fill, sizes = nano.engine.fill_semantic, []
+    monkeypatch.setattr(
+        nano.engine, "fill_semantic", lambda u, *a: [sizes.append(len(u)), fill(u, *a)]
+    )
     stream = nano.stream(TEXT, voice=voice, seed=0, preset="fast")
     parts = [next(stream)]
     assert sizes == [1]

@@ -11,7 +11,7 @@ import soundfile
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "maskgct_plugin"
 # Each may import only those before it.
-LAYERS = ["audio", "text", "models", "sampling", "runtime", "synthesis", "espnet", "cli"]
+LAYERS = ["audio", "text", "models", "sampling", "runtime", "synthesis", "bench", "espnet", "cli"]
 
 
 def test_imports_point_one_way():

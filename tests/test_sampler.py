@@ -58,6 +58,8 @@ schedules = st.builds(
     steps=st.integers(1, 6),
     temperature=st.sampled_from([0, 0.9]),
     guidance=st.sampled_from([0, 2.5]),
+    guided_steps=st.sampled_from([None, 2]),
+    prompt_every=st.integers(1, 3),
 )
 quick = settings(max_examples=40, derandomize=True, deadline=None)
 
@@ -85,7 +87,10 @@ def test_known_frames_are_kept_and_placeholders_are_never_read(mask, schedule, t
 
 def test_each_step_is_one_pass_and_unmasks_along_a_sine():
     t2s, seen = copy.deepcopy(NETWORKS[False][0]), []
-    t2s.register_forward_pre_hook(lambda _, args: seen.append([int(m.sum()) for m in args[2]]))
+    embed = t2s.embed
+    t2s.embed = lambda *args: (seen.append([int(m.sum()) for m in args[2].chunk(2)]), embed(*args))[
+        1
+    ]
     item = utterance([False] * 9 + [True] * 50 + [False] * 4, 0)
     fill_semantic(t2s, [item], Schedule(steps=5, temperature=1, guidance=2))
     assert seen == [[int(50 * math.sin(math.pi / 2 * (1 - i / 5)))] * 2 for i in range(5)]

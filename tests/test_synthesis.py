@@ -11,8 +11,9 @@ from maskgct_plugin import MaskGCT, MaskGCTError, MaskGCTWarning, Request
 from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.models.source_filter.analysis import analyse
 from maskgct_plugin.models.source_filter.codec import SourceFilterCodec
+from maskgct_plugin.runtime import device
 from maskgct_plugin.runtime.speech_encoder import SpeechEncoder
-from maskgct_plugin.synthesis import engine, narrator
+from maskgct_plugin.synthesis import engine
 
 LONG = (
     "When the storm had passed, the people of the village came out of their houses, looked at "
@@ -86,7 +87,7 @@ def test_an_item_is_the_same_alone_and_in_any_batch(nano, voice, preset, monkeyp
     alone = [nano.synthesize(r.text, voice=voice, seed=r.seed, preset=preset) for r in requests]
     batches = [nano.synthesize_batch(requests, preset)]
     batches.append(nano.synthesize_batch(requests[::-1], preset)[::-1])
-    monkeypatch.setitem(narrator._BATCH_FRAMES, "cpu", 400)
+    monkeypatch.setattr(nano.narrator, "_batch_frames", 400)
     batches.append(nano.synthesize_batch(requests, preset))
     for batch in batches:
         for one, other in zip(alone, batch, strict=True):
@@ -127,8 +128,10 @@ def test_bf16_speaks_but_is_no_reference(voice):
 
 
 def test_reference_is_fp32_even_where_auto_means_bf16(nano, voice, monkeypatch):
-    monkeypatch.setattr(engine, "choose_dtype", lambda *_: torch.bfloat16)
+    monkeypatch.setattr(device, "has_fast_bf16", lambda _: True)
+    monkeypatch.setattr(engine, "_WIDE", 0)
     models = MaskGCT.from_pretrained("nano", device="cpu"), nano
+    assert models[0].precision == "bf16"
     assert_same(
         *(m.synthesize("Hi there.", voice=voice, seed=0, preset="reference") for m in models)
     )

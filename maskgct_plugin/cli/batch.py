@@ -3,6 +3,8 @@
 import argparse
 import functools
 import os
+import subprocess
+import sys
 import time
 import warnings
 from collections.abc import Iterator, Sequence
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from maskgct_plugin.synthesis.lists import Item
     from maskgct_plugin.synthesis.voice import Voice
 
-_TOGETHER = 8  # items between one saving and the next
+_TOGETHER = {"cpu": 8, "cuda": 64}  # items between one saving and the next
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +46,11 @@ def run(args: argparse.Namespace) -> None:
         raise MaskGCTError(f"the item {bare[0]} has no prompt: give --prompt or --voice")
     paths = {item.id: args.out_dir / f"{item.id}.wav" for item in items}
     _check_outputs(items, args.prompt, list(paths.values()))
-    share = args.job.share(items)
+    if "," in args.device:
+        _on_each_device(args, seed)
+        return
+    # Longest first, so that a lack of memory shows at once.
+    share = sorted(args.job.share(items), key=lambda item: -len(item.text))
     wanted = [item for item in share if not (args.skip_existing and paths[item.id].exists())]
 
     from maskgct_plugin.synthesis.tts import Request
@@ -52,16 +58,16 @@ def run(args: argparse.Namespace) -> None:
     tts = options.load(args, Checkpoint.open(args.model))
     tts.get_ready(args.preset)
 
-    @functools.lru_cache(_TOGETHER)
+    @functools.lru_cache(together := _TOGETHER[tts.device.type])
     def voice(*given: tuple[str, object]) -> "Voice":
         return options.voice(argparse.Namespace(**vars(args) | dict(given)), tts)
 
     failed: list[str] = []
     seconds, start = 0.0, time.perf_counter()
     with tqdm(total=len(wanted), desc="Speaking", delay=1, leave=False, disable=None) as bar:
-        for first in range(0, len(wanted), _TOGETHER):
+        for first in range(0, len(wanted), together):
             prepared = {}
-            for item in (group := wanted[first : first + _TOGETHER]):
+            for item in (group := wanted[first : first + together]):
                 with _naming(item.id, failed):
                     language, own = item.language or args.language, _own_options(item)
                     request = Request(
@@ -83,6 +89,22 @@ def run(args: argparse.Namespace) -> None:
         raise SomeFailedError(
             f"{len(failed)} of {len(wanted)} items failed, the first: {failed[0]}"
         )
+
+
+def _on_each_device(args: argparse.Namespace, seed: int) -> None:
+    """A process for each device, with a share of this job's items."""
+    devices, job = args.device.split(","), args.job
+    processes = []
+    for index, device in enumerate(devices):
+        share = f"{job.number + index * job.count}/{job.count * len(devices)}"
+        own = ["--device", device.strip(), "--job", share, "--seed", str(seed)]
+        processes.append(
+            subprocess.Popen([sys.executable, "-m", "maskgct_plugin", *args.argv, *own])
+        )
+    statuses = {process.wait() for process in processes} - {0}
+    if statuses:
+        error = SomeFailedError if statuses == {SomeFailedError.exit_status} else MaskGCTError
+        raise error("some items were not written; each device's messages are above")
 
 
 def _own_options(item: "Item") -> dict[str, object]:

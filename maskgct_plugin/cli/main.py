@@ -10,8 +10,8 @@ from types import ModuleType
 from typing import NoReturn
 
 from maskgct_plugin import __version__
-from maskgct_plugin.cli import batch, download, phonemize, synthesize, voice
-from maskgct_plugin.errors import MaskGCTError, MaskGCTWarning
+from maskgct_plugin.cli import batch, bench, download, export, phonemize, synthesize, voice
+from maskgct_plugin.errors import OUT_OF_MEMORY, MaskGCTError, MaskGCTWarning
 
 _COMMANDS = {
     "synthesize": synthesize,
@@ -19,6 +19,8 @@ _COMMANDS = {
     "voice": voice,
     "phonemize": phonemize,
     "download": download,
+    "export": export,
+    "bench": bench,
 }
 
 
@@ -43,6 +45,7 @@ def dispatch(
             commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         )
     args = parser.parse_args(argv)
+    args.argv = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # phones fit no other encoding
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
 
@@ -56,6 +59,11 @@ def dispatch(
     except MaskGCTError as error:
         _report(program, "error", error)
         return error.exit_status
+    except RuntimeError as error:
+        if type(error).__name__ != "OutOfMemoryError":  # torch's, which is not imported here
+            raise
+        _report(program, "error", OUT_OF_MEMORY)
+        return 1
     except KeyboardInterrupt:
         _report(program, "error", "interrupted")
         return 130

@@ -53,7 +53,11 @@ def add_voice(parser: argparse.ArgumentParser, required: bool) -> None:
 def add_runtime(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add = parser.add_argument
-    add("--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    add(
+        "--device",
+        default="auto",
+        help="cpu, cuda or cuda:N; `batch` takes several, with commas (default: a GPU if any)",
+    )
     add("--precision", choices=PRECISIONS, default="auto", help="(default: %(default)s)")
     needed = "the Whisper for prompts and --best-of (default: %(default)s)"
     add("--asr", default=DEFAULT_RECOGNISER, metavar="MODEL", help=needed)
@@ -71,10 +75,7 @@ def add_synthesis(parser: argparse.ArgumentParser) -> None:
 def load(args: argparse.Namespace, checkpoint: "Checkpoint") -> "MaskGCT":
     from maskgct_plugin.synthesis.tts import MaskGCT
 
-    # `reference` is always fp32, so its weights need not be loaded twice.
-    is_reference = vars(args).get("preset") == REFERENCE_PRESET
-    precision = "fp32" if is_reference and args.precision == "auto" else args.precision
-    return MaskGCT(checkpoint, args.device, precision, asr=args.asr)
+    return MaskGCT(checkpoint, args.device, args.precision, asr=args.asr)
 
 
 def check_voice(args: argparse.Namespace) -> None:

@@ -52,9 +52,11 @@ def run(args: argparse.Namespace) -> None:
 
     tts = options.load(args, checkpoint)
     voice = options.voice(args, tts)
-    start, seconds, pieces = time.perf_counter(), 0.0, list[Piece]()
     request = Request(text, voice, args.duration, seed, args.language, args.best_of)
     job = tts.prepare(request, args.preset, draft)
+    tts.release_encoders()  # before T2S and S2A are read, so that the two never add up
+    tts.engine.generators(args.preset)
+    start, seconds, pieces = time.perf_counter(), 0.0, list[Piece]()
     with audio_writer(args.out, SAMPLE_RATE) as append:
         for speech in tts.narrate([job]):
             append(speech.audio)

@@ -30,7 +30,7 @@ class Canvas:
     def unconditional(self) -> "Canvas":
         """The target rows alone: no phones, and no known frames from either side."""
         rows = self.target_rows
-        positions = self.positions[rows] - self.positions[rows[0]]
+        positions = self.positions[rows] - self.positions[rows[:1]]
         every_row = torch.arange(len(rows), device=rows.device)
         return Canvas(self.base[rows], positions, every_row, self.level)
 
@@ -57,12 +57,15 @@ class MaskedModel(nn.Module):
         """Hidden states (target frames, width), from each item's target tokens and their mask."""
         segments = []
         for canvas, its_tokens, its_mask in zip(canvases, tokens, masked, strict=True):
-            embedded = self.token_embeddings[canvas.level](its_tokens)
-            embedded = torch.where(its_mask[:, None], self.mask_embedding.weight, embedded)
+            embedded = self.embed(canvas.level, its_tokens, its_mask)
             inputs = canvas.base.to(embedded).index_add(0, canvas.target_rows, embedded)
             segments.append(Segment(inputs, canvas.positions))
         states = self.transformer(segments, times)
         return [rows[canvas.target_rows] for rows, canvas in zip(states, canvases, strict=True)]
+
+    def embed(self, level: int, tokens: Tensor, masked: Tensor) -> Tensor:
+        embedded = self.token_embeddings[level](tokens)
+        return torch.where(masked[:, None], self.mask_embedding.weight, embedded)
 
     def loss(self, canvases: Sequence[Canvas], tokens: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Mask each item's target at a random time; cross-entropy and accuracy on those frames."""

@@ -3,14 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from maskgct_plugin.models.attention import Layout
 from maskgct_plugin.models.config import TransformerConfig
 
-_REACHES_IN_WINDOW = 12  # beyond this a key is hidden outright, which keeps denormals out
+_EPSILON = 1e-6
+_NUMBERS_AT_ONCE = 800_000  # the feed-forward layer makes eight times as many: 26 MB
 
 
 @dataclass(frozen=True)
@@ -21,16 +24,9 @@ class Segment:
     positions: Tensor  # (rows,) float32
 
 
-@dataclass(frozen=True)
-class _Layout:
-    """What every layer needs to know about the packed rows."""
-
-    lengths: list[int]
-    cos: Tensor  # (rows, heads or 1, head width / 2)
-    sin: Tensor
-    biases: list[Tensor | None]  # for each segment, (1, heads, rows, rows)
-    time: Tensor  # (1 or segments, width)
-    segment_of_row: Tensor | None  # None when all segments share one time
+class _Time(NamedTuple):
+    embedded: Tensor  # (1 or segments, width)
+    of_row: Tensor | None  # each row's segment; None when all share one time
 
 
 def feed_forward(width: int) -> nn.Sequential:
@@ -48,45 +44,43 @@ class Transformer(nn.Module):
     def forward(self, segments: Sequence[Segment], times: Tensor) -> tuple[Tensor, ...]:
         """Final hidden states of each segment. `times` is (1,) for all, or (segments,)."""
         x = torch.cat([segment.inputs for segment in segments])
-        layout = self._lay_out(segments, times.to(x.device), _matmul_dtype(x))
-        for layer in self.layers:
-            x = layer(x, layout)
-        return self.norm(x, layout).split(layout.lengths)
+        layout = Layout.of(self.config, [s.positions for s in segments], _matmul_dtype(x))
+        return self.run(x, layout, times.to(x.device)).split(layout.lengths)
 
-    def _lay_out(self, segments: Sequence[Segment], times: Tensor, dtype: torch.dtype) -> _Layout:
-        config, device = self.config, times.device
-        lengths = [len(segment.inputs) for segment in segments]
+    def run(self, x: Tensor, layout: Layout, times: Tensor, memory: Tensor | None = None) -> Tensor:
+        """On the rows (rows, width) that `layout` computes.
 
-        half = config.width // 2
+        `memory` (layers, 2, all rows, heads, head width) gets their keys and values, and gives
+        those of the rows that are not computed.
+        """
+        half = self.config.width // 2
         phases = times[:, None] * torch.exp(
-            torch.arange(half, device=device) * -(math.log(10_000) / (half - 1))
+            torch.arange(half, device=x.device) * -(math.log(10_000) / (half - 1))
         )
-        time = self.time_mlp(torch.cat([phases.sin(), phases.cos()], dim=1).to(dtype))
-        segment_of_row = None
+        embedded = self.time_mlp(torch.cat([phases.sin(), phases.cos()], 1).to(layout.cos.dtype))
+        time = _Time(embedded, None)
         if len(times) > 1:
-            segment_of_row = torch.repeat_interleave(torch.tensor(lengths)).to(device)
+            time = _Time(
+                embedded, torch.repeat_interleave(torch.tensor(layout.lengths)).to(x.device)
+            )
+        for index, layer in enumerate(self.layers):
+            x = layer(
+                x, layout, time, None if memory is None else memory[index], layer is self.layers[-1]
+            )
+        return self.norm(x, time)
 
-        head_width = config.width // config.heads
-        exponents = torch.arange(0, head_width, 2, device=device) / head_width
-        frequencies = (1 / config.rotary_base**exponents)[None]
-        biases: list[Tensor | None] = [None] * len(segments)
-        if config.reaches is not None:
-            slopes = torch.tensor([1 / r if r else 0.0 for r in config.reaches], device=device)
-            frequencies = frequencies * (slopes > 0)[:, None]
-            biases = [_distance_bias(s.positions, slopes).to(dtype) for s in segments]
-        angles = torch.cat([s.positions for s in segments])[:, None, None] * frequencies
-        cos, sin = angles.cos().to(dtype), angles.sin().to(dtype)
-        return _Layout(lengths, cos, sin, biases, time, segment_of_row)
+    def new_memory(self, rows: int, like: Tensor) -> Tensor:
+        size = self.config
+        return like.new_zeros(size.layers, 2, rows, size.heads, size.width // size.heads)
+
+
+def _is_cpu_inference(x: Tensor) -> bool:
+    return x.is_cpu and not torch.is_grad_enabled()
 
 
 def _matmul_dtype(x: Tensor) -> torch.dtype:
     kind = x.device.type
     return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else x.dtype
-
-
-def _distance_bias(positions: Tensor, slopes: Tensor) -> Tensor:
-    bias = (positions[:, None] - positions).abs() * -slopes[:, None, None]
-    return functional.threshold(bias, -_REACHES_IN_WINDOW, -math.inf, inplace=True)[None]
 
 
 class _TimeNorm(nn.Module):
@@ -98,11 +92,14 @@ class _TimeNorm(nn.Module):
         nn.init.zeros_(self.gain.weight)
         nn.init.ones_(self.gain.bias)
 
-    def forward(self, x: Tensor, layout: _Layout) -> Tensor:
-        gain = self.gain(layout.time)
-        if layout.segment_of_row is not None:
-            gain = gain.index_select(0, layout.segment_of_row)
-        return functional.rms_norm(x, x.shape[1:], eps=1e-6) * gain
+    def forward(self, x: Tensor, time: _Time) -> Tensor:
+        gain = self.gain(time.embedded)
+        if time.of_row is not None:
+            gain = gain.index_select(0, time.of_row)
+        if _is_cpu_inference(x):  # where `rms_norm` makes five passes over the rows
+            squares = torch.linalg.vector_norm(x, dim=1, keepdim=True, dtype=torch.float32) ** 2
+            return (x * torch.rsqrt(squares / x.shape[1] + _EPSILON)).to(x.dtype).mul_(gain)
+        return functional.rms_norm(x, x.shape[1:], eps=_EPSILON) * gain
 
 
 class _Block(nn.Module):
@@ -116,33 +113,22 @@ class _Block(nn.Module):
         self.gate_up = nn.Linear(width, 8 * width, bias=False)
         self.down = nn.Linear(4 * width, width, bias=False)
 
-    def forward(self, x: Tensor, layout: _Layout) -> Tensor:
-        x = x + self.out(self._attend(self.attention_norm(x, layout), layout))
-        gate, up = self.gate_up(self.mlp_norm(x, layout)).chunk(2, dim=1)
-        return x + self.down(functional.silu(gate) * up)
+    def forward(
+        self, x: Tensor, layout: Layout, time: _Time, memory: Tensor | None, is_last: bool
+    ) -> Tensor:
+        q, k, v = self.qkv(self.attention_norm(x, time)).unflatten(1, (3, self.heads, -1)).unbind(1)
+        if is_last and layout.last:
+            x, q = x[layout.last.rows], q[layout.last.rows]
+        x = x + self.out(layout.attend(q, k, v, memory, is_last).flatten(1))
+        normed = self.mlp_norm(x, time)
+        if not _is_cpu_inference(x):
+            return x + self._feed_forward(normed)
+        # In parts that the allocator reuses. It would map each larger one afresh, page by page.
+        parts = -(-normed.numel() // _NUMBERS_AT_ONCE)
+        for rows, inputs in zip(x.tensor_split(parts), normed.tensor_split(parts), strict=True):
+            rows += self._feed_forward(inputs)
+        return x
 
-    def _attend(self, x: Tensor, layout: _Layout) -> Tensor:
-        q, k, v = self.qkv(x).unflatten(1, (3, self.heads, -1)).unbind(1)
-        queries, keys, values = (
-            rows.transpose(0, 1)[None].split(layout.lengths, dim=2)
-            for rows in (_rotate(q, layout), _rotate(k, layout), v)
-        )
-        attended = [
-            _attention(*segment).squeeze(0).transpose(0, 1)
-            for segment in zip(queries, keys, values, layout.biases, strict=True)
-        ]
-        return torch.cat(attended).flatten(1)
-
-
-def _attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
-    if bias is not None and q.requires_grad and q.is_cpu and q.dtype == torch.bfloat16:
-        # With a bias, the CPU's fused kernel takes over twice as long to train in bf16.
-        scores = torch.baddbmm(bias[0], q[0], k[0].mT, alpha=q.shape[-1] ** -0.5)
-        return scores.softmax(-1) @ v
-    return functional.scaled_dot_product_attention(q, k, v, bias)
-
-
-def _rotate(x: Tensor, layout: _Layout) -> Tensor:
-    first, second = x.chunk(2, dim=-1)
-    cos, sin = layout.cos, layout.sin
-    return torch.cat([first * cos - second * sin, second * cos + first * sin], dim=-1)
+    def _feed_forward(self, x: Tensor) -> Tensor:
+        gate, up = self.gate_up(x).chunk(2, dim=1)
+        return self.down(functional.silu(gate, inplace=not torch.is_grad_enabled()) * up)

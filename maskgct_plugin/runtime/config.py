@@ -15,7 +15,7 @@ from maskgct_plugin.models.config import (
     VqVaeConfig,
 )
 from maskgct_plugin.runtime.downloads import hub_folder
-from maskgct_plugin.sampling.presets import Presets
+from maskgct_plugin.sampling.presets import Preset, Presets
 from maskgct_plugin.settings import Settings, Stored
 from maskgct_plugin.text.tokenizer import Vocabulary
 
@@ -59,6 +59,9 @@ class CheckpointConfig(CodecsConfig, Stored):
     def parts(self) -> tuple[str, ...]:
         """The networks. In our own layout each has a file."""
         return *CODEC_PARTS, *self.generator_parts, *(TIMER_PARTS if self.duration else ())
+
+    def preset(self, name: str) -> Preset:
+        return getattr(self.presets, name)
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

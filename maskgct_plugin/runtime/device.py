@@ -2,7 +2,7 @@
 
 import torch
 
-from maskgct_plugin.choices import PRECISIONS
+from maskgct_plugin.choices import FAST_PRESET, PRECISIONS, REFERENCE_PRESET
 from maskgct_plugin.errors import MaskGCTError, quoted
 
 
@@ -29,12 +29,32 @@ def bf16_where_fast(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16(device))
 
 
-def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """The precision of T2S and S2A. `auto` is bf16 on a GPU that has it, else fp32."""
+def choose_precision(precision: str, device: torch.device, preset: str, is_wide: bool) -> str:
+    """That of T2S and S2A, with `auto` settled."""
     if precision not in PRECISIONS:
         raise MaskGCTError(
             f"unknown precision {quoted(precision)}; choose from {', '.join(PRECISIONS)}"
         )
-    native = device.type == "cuda" and has_fast_bf16(device)
-    half = precision == "bf16" or (precision == "auto" and native)
-    return torch.bfloat16 if half else torch.float32
+    if precision == "int8" and not has_int8(device):
+        raise MaskGCTError("int8 needs device cpu, and an x86 processor with AVX2")
+    if precision == "fp8" and not has_fp8(device):
+        raise MaskGCTError("fp8 needs a GPU of compute capability 8.9 or more, such as an H100")
+    if preset == REFERENCE_PRESET:
+        if precision not in ("auto", "fp32"):
+            raise MaskGCTError(f"the preset {REFERENCE_PRESET} needs precision fp32 or auto")
+        return "fp32"
+    if precision != "auto":
+        return precision
+    if device.type == "cpu" and not is_wide:  # converting would cost what it saves
+        return "fp32"
+    if has_int8(device) and preset == FAST_PRESET:
+        return "int8"
+    return "bf16" if has_fast_bf16(device) else "fp32"
+
+
+def has_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
+
+
+def has_fp8(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 9)

@@ -25,11 +25,11 @@ from maskgct_plugin.runtime import published
 from maskgct_plugin.runtime.checkpoint import Checkpoint
 from maskgct_plugin.runtime.config import CODEC_PARTS, CheckpointConfig, CodecsConfig
 from maskgct_plugin.runtime.downloads import amphion_file
+from maskgct_plugin.runtime.linears import replace_linear
 from maskgct_plugin.runtime.origin import native_origin
 from maskgct_plugin.runtime.weights import Weights
 
 STATISTICS_FILE = "wav2vec2bert_stats.pt"
-
 Parts = Mapping[str, Any]  # networks, by the names in `CheckpointConfig.parts`
 
 
@@ -52,10 +52,6 @@ class Generators:
     @classmethod
     def of(cls, parts: Parts) -> "Generators":
         return cls(parts["t2s"], [part for part in parts.values() if isinstance(part, S2A)])
-
-    @property
-    def dtype(self) -> torch.dtype:
-        return self.t2s.mask_embedding.weight.dtype
 
 
 def build_codec(config: CodecsConfig, name: str) -> nn.Module:
@@ -92,16 +88,21 @@ def load_parts(
     checkpoint: Checkpoint,
     names: Sequence[str],
     device: torch.device,
-    dtype: torch.dtype = torch.float32,
+    form: str = "fp32",
 ) -> Parts:
-    """Only T2S and S2A take `dtype`: one flipped prompt token changes the whole result."""
+    """Only T2S and S2A take `form`, a precision or `linears.ONEDNN`.
+
+    The codecs stay in fp32, since one flipped prompt token changes the whole result.
+    """
     parts, checked = _find(checkpoint, names, device)
     total = sum(weights.size for weights in checked.values())
     bar = tqdm(None, "Loading", total, leave=False, disable=None, unit="", unit_scale=True, delay=1)
     with bar:
         for name, weights in checked.items():
-            is_generator = isinstance(parts[name], MaskedModel)
-            weights.load(device, dtype if is_generator else torch.float32, bar.update)
+            its = form if isinstance(parts[name], MaskedModel) else "fp32"
+            absorb = functools.partial(replace_linear, parts[name], its)
+            dtype = torch.bfloat16 if its in ("bf16", "fp8") else torch.float32
+            weights.load(device, dtype, bar.update, absorb)
     return parts
 
 

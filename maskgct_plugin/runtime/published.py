@@ -163,7 +163,7 @@ def config(sizes: dict[str, Any], tokens: Sequence[str]) -> dict[str, Any]:
             "reference": released,
             "studio": released,
             "paper": _preset(levels, {"steps": 50, "temperature": 1.5, "top_k": 20}, 40, 16),
-            "fast": _preset(levels, {"steps": 10, "temperature": 0.9}, 10, 1),
+            "fast": _fast(levels),
         },
         "vocabulary": {"tokens": tokens, "languages": PUBLISHED},
     }
@@ -192,3 +192,10 @@ def _preset(levels: int, t2s: dict[str, float], *first_steps: int) -> dict[str, 
         "t2s": {**t2s, **guidance},
         "s2a": [{"steps": count, "temperature": 1.5, **guidance} for count in steps],
     }
+
+
+def _fast(levels: int) -> dict[str, Any]:
+    savings = {"guided_steps": 5, "prompt_every": 10}
+    preset = _preset(levels, {"steps": 10, "temperature": 0.9, **savings}, 10)
+    first, *later = preset["s2a"]
+    return {**preset, "s2a": [first | savings, *(level | {"guidance": 0} for level in later)]}

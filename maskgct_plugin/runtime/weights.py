@@ -44,12 +44,19 @@ class Weights:
                 raise self._mismatch(file, f"it has an unexpected tensor, {extra[0]}")
 
     def load(
-        self, device: torch.device, dtype: torch.dtype, advance: Callable[[int], object] = int
+        self,
+        device: torch.device,
+        dtype: torch.dtype,
+        advance: Callable[[int], object] = int,
+        absorb: Callable[[str, Tensor], bool] = lambda *_: False,
     ) -> None:
-        """Fill the module, which may be on the meta device. `advance` counts the numbers read."""
+        """Fill the module, which may be on the meta device. `advance` counts the numbers read.
+
+        `absorb` may put a tensor into the module in another form, and then says so.
+        """
         state = {}
         for key, origin in self._origins.items():
-            state[key] = tensor = torch.empty(self._shapes[key], device=device, dtype=dtype)
+            tensor = torch.empty(self._shapes[key], device=device, dtype=dtype)
             # Opened anew for each tensor, so that the file's pages never pile up beside it.
             with safe_open(self._folder / origin.file, "pt") as file:
                 pieces = [file.get_tensor(name) for name in origin.names]
@@ -57,6 +64,8 @@ class Weights:
                     pieces = [_fold_weight_norm(*pieces)]
                 for rows, piece in zip(tensor.chunk(len(pieces)), pieces, strict=True):
                     rows.copy_(piece.reshape(rows.shape))
+            if not absorb(key, tensor):
+                state[key] = tensor
             advance(tensor.numel())
         self._module.load_state_dict(state, assign=True)
         self._module.eval().requires_grad_(False)

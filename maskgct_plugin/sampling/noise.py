@@ -10,9 +10,9 @@ class Noise:
     def __init__(self, seed: int, device: torch.device) -> None:
         self._generator = torch.Generator(device).manual_seed(seed)
 
-    def for_candidates(self, candidates: Tensor, codes: int) -> Tensor:
-        """For (frames, k) indices into a vocabulary of `codes`."""
-        return _gumbel(self._uniform(*candidates.shape))
+    def for_candidates(self, candidates: Tensor, rows: Tensor, frames: int, codes: int) -> Tensor:
+        """For (rows, k) indices into a vocabulary of `codes`, at those `rows` of the `frames`."""
+        return _gumbel(self._uniform(frames, candidates.shape[1])[rows])
 
     def for_frames(self, frames: int) -> Tensor:
         return _gumbel(self._uniform(frames))
@@ -28,8 +28,8 @@ class ReferenceNoise(Noise):
         super().__init__(seed, torch.device("cpu"))
         self._device = device
 
-    def for_candidates(self, candidates: Tensor, codes: int) -> Tensor:
-        uniform = self._uniform(len(candidates), codes).gather(1, candidates.cpu())
+    def for_candidates(self, candidates: Tensor, rows: Tensor, frames: int, codes: int) -> Tensor:
+        uniform = self._uniform(frames, codes)[rows.cpu()[:, None], candidates.cpu()]
         return _gumbel(uniform).to(self._device)
 
     def for_frames(self, frames: int) -> Tensor:

@@ -15,6 +15,17 @@ class Schedule(Settings):
     top_k: PositiveInt | None = None  # None keeps 2% of the codes
     guidance: float = Field(default=0, ge=0)  # 0 skips the unconditional pass
     rescale: float = Field(default=0.75, ge=0, le=1)  # how far guidance is held to the old spread
+    # Two approximations. Guidance stops after this many steps; None keeps it to the end.
+    guided_steps: PositiveInt | None = None
+    # The keys and values of the prompt and the phones are computed at every nth step, and reused.
+    prompt_every: PositiveInt = 1
+
+    def time(self, step: int) -> float:
+        """From 1, where all is masked, to 0."""
+        return 1 - step * (1 / self.steps) if step < self.steps else 0.0
+
+    def is_guided(self, step: int) -> bool:
+        return self.guidance > 0 and step < (self.guided_steps or self.steps)
 
 
 class Preset(Settings):

@@ -8,17 +8,20 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from maskgct_plugin.choices import REFERENCE_PRESET
-from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.choices import DEFAULT_PRESET, REFERENCE_PRESET
 from maskgct_plugin.runtime.checkpoint import Checkpoint
-from maskgct_plugin.runtime.device import choose_device, choose_dtype
-from maskgct_plugin.runtime.networks import Codecs, Generators, Parts, load_parts
+from maskgct_plugin.runtime.device import choose_device, choose_precision, has_int8
+from maskgct_plugin.runtime.graphs import Graphs
+from maskgct_plugin.runtime.linears import ONEDNN
+from maskgct_plugin.runtime.networks import Codecs, Generators, Parts, check_files, load_parts
 from maskgct_plugin.sampling.noise import Noise, ReferenceNoise
 from maskgct_plugin.sampling.sampler import require_finite
-from maskgct_plugin.sampling.stages import Utterance, fill_acoustic, fill_semantic
+from maskgct_plugin.sampling.stages import Runs, Utterance, fill_acoustic, fill_semantic
 from maskgct_plugin.synthesis.length import Plan
 from maskgct_plugin.synthesis.timer import Timer
 from maskgct_plugin.synthesis.voice import Voice
+
+_WIDE = 512  # from here on, matrix products are nearly all of the work
 
 
 class Engine:
@@ -29,27 +32,36 @@ class Engine:
         precision: str,
         parts: Parts | None,
     ) -> None:
-        self.checkpoint, self.device = checkpoint, choose_device(device)
-        self._precision, self._dtype = precision, choose_dtype(precision, self.device)
-        parts = parts or load_parts(checkpoint, checkpoint.config.parts, self.device, self._dtype)
+        """T2S and S2A are checked here, and read when first needed, unless `parts` has them."""
+        self.checkpoint, self.device, self._asked = checkpoint, choose_device(device), precision
+        config = checkpoint.config
+        self.is_wide = config.t2s.transformer.width >= _WIDE
+        self.precision = self._precision_for(DEFAULT_PRESET)  # of the last that spoke
+        self._generators = Generators.of(parts) if parts else None
+        self._form: str | None = None  # of those that were read here
+        self._runs: Runs = {}
+        if not parts:
+            check_files(checkpoint)
+            names = [name for name in config.parts if name not in config.generator_parts]
+            parts = load_parts(checkpoint, names, self.device)
         self.codecs, self.timer = Codecs.of(parts), Timer.of(parts)
-        self._generators: Generators | None = Generators.of(parts)
-
-    @property
-    def precision(self) -> str:
-        return "fp32" if self._dtype == torch.float32 else "bf16"
 
     def generators(self, preset: str) -> Generators:
-        """Where `auto` chose half precision, `reference` has the weights read again in fp32."""
-        as_original = preset == REFERENCE_PRESET
-        if as_original and self._precision == "bf16":
-            raise MaskGCTError(f"the preset {REFERENCE_PRESET} needs precision fp32 or auto")
-        dtype = torch.float32 if as_original else self._dtype
-        if self._generators is None or self._generators.dtype != dtype:
-            self._generators = None  # free one copy before loading the other
+        """Where this preset wants them in another form, the weights are read again."""
+        form = self.precision = self._precision_for(preset)
+        if form == "fp32" and self.is_wide and has_int8(self.device) and preset != REFERENCE_PRESET:
+            form = ONEDNN
+        if self._generators is None or self._form not in (None, form):
+            self._generators, self._runs = None, {}  # free one copy before loading the other
             names = self.checkpoint.config.generator_parts
-            self._generators = Generators.of(load_parts(self.checkpoint, names, self.device, dtype))
+            loaded = load_parts(self.checkpoint, names, self.device, form)
+            self._generators, self._form = Generators.of(loaded), form
+            if self.device.type == "cuda":
+                self._runs = {model: Graphs(model.transformer) for model in loaded.values()}
         return self._generators
+
+    def _precision_for(self, preset: str) -> str:
+        return choose_precision(self._asked, self.device, preset, self.is_wide)
 
     def continuation(self, voice: Voice, plan: Plan, seed: int, preset: str) -> Utterance:
         """The voice's frames, and after them the planned ones to be filled."""
@@ -67,13 +79,13 @@ class Engine:
             noise=(ReferenceNoise if preset == REFERENCE_PRESET else Noise)(seed, device),
         )
 
-    def fill(self, utterances: Sequence[Utterance], preset: str) -> None:
-        generators, schedules = (
-            self.generators(preset),
-            getattr(self.checkpoint.config.presets, preset),
-        )
-        fill_semantic(generators.t2s, utterances, schedules.t2s)
-        fill_acoustic(generators.s2a, utterances, schedules.s2a)
+    def fill_semantic(self, utterances: Sequence[Utterance], preset: str) -> None:
+        model = self.generators(preset).t2s
+        fill_semantic(model, utterances, self.checkpoint.config.preset(preset).t2s, self._runs)
+
+    def fill_acoustic(self, utterances: Sequence[Utterance], preset: str) -> None:
+        models = self.generators(preset).s2a
+        fill_acoustic(models, utterances, self.checkpoint.config.preset(preset).s2a, self._runs)
 
     @torch.inference_mode()
     def decode(self, acoustic: Tensor, timbre: Tensor) -> NDArray[np.float32]:

@@ -42,6 +42,9 @@ class Listener:
         is_cached = folder.parent.name == "snapshots"
         return Whisper(self._name, self._device, revision_of(folder) if is_cached else None)
 
+    def release(self) -> None:
+        vars(self).pop("whisper", None)
+
     def transcribe(self, recording: Recording, language: str | None) -> tuple[Recording, str, str]:
         """The prompt, cut if it is long; what is said in it; and in which language."""
         if recording.seconds > LONG_PROMPT_SECONDS:

@@ -1,15 +1,18 @@
 """Say scripts line by line, in batches. A line is the same whatever else is said."""
 
+import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from maskgct_plugin.audio.loudness import levelled
 from maskgct_plugin.audio.pauses import faded
 from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.audio.units import SAMPLE_RATE, samples_to_seconds
 from maskgct_plugin.choices import REFERENCE_PRESET
+from maskgct_plugin.errors import OUT_OF_MEMORY, MaskGCTError
 from maskgct_plugin.synthesis.engine import Engine
 from maskgct_plugin.synthesis.length import LengthPlanner, Plan, Spoken
 from maskgct_plugin.synthesis.listener import Listener
@@ -19,7 +22,7 @@ from maskgct_plugin.synthesis.speech import Piece, Speech
 from maskgct_plugin.synthesis.voice import Voice
 from maskgct_plugin.text import markup
 
-# Prompts and targets in one pass. A CPU gains nothing from more, and its caches lose.
+# Of the prompts and targets in one pass.
 _BATCH_FRAMES = {"cpu": 2_000, "cuda": 12_000}
 
 
@@ -50,10 +53,18 @@ class _Take:
     def frames(self) -> int:
         return len(self.job.voice.semantic_tokens) + self.plan.frames
 
+    @property
+    def kind(self) -> tuple[str, str | None]:
+        """What all in a batch must share."""
+        return self.job.preset, self.job.language if self.job.best_of > 1 else None
+
 
 class Narrator:
     def __init__(self, engine: Engine, planner: LengthPlanner, listener: Listener) -> None:
         self._engine, self._planner, self._listener = engine, planner, listener
+        # One item of a wide model fills a CPU, and oneDNN rounds by the batch's size.
+        is_full = engine.is_wide and engine.device.type == "cpu"
+        self._batch_frames = 0 if is_full else _BATCH_FRAMES[engine.device.type]
 
     def narrate(self, jobs: Iterable[Prepared], first_alone: bool = False) -> Iterator[Speech]:
         """Each line of each job, in order, with its silences. Nothing is kept of what is done."""
@@ -63,8 +74,8 @@ class Narrator:
             for index, line in enumerate(job.lines)
         )
         position = 0
-        for batch in _batches(takes, _BATCH_FRAMES[self._engine.device.type], first_alone):
-            for take, said in zip(batch, self._best(batch), strict=True):
+        for batch in self._batches(takes, first_alone):
+            for take, said in zip(batch, self._within_memory(batch), strict=True):
                 start = (position if take.index else 0) + take.line.silence[0]
                 end = start + len(said.audio)
                 position = end + take.line.silence[1]
@@ -77,6 +88,29 @@ class Narrator:
                     take.job.seed,
                     (Piece(text, samples_to_seconds(start), samples_to_seconds(end)),),
                 )
+
+    def _batches(self, takes: Iterable[_Take], first_alone: bool) -> Iterator[list[_Take]]:
+        batch: list[_Take] = []
+        for take in takes:
+            is_full = sum(t.frames for t in (*batch, take)) > self._batch_frames
+            if batch and (is_full or take.kind != batch[0].kind):
+                yield batch
+                batch = []
+            batch.append(take)
+            if first_alone:
+                yield batch
+                batch, first_alone = [], False
+        if batch:
+            yield batch
+
+    def _within_memory(self, takes: Sequence[_Take]) -> list[Speech]:
+        """A batch that does not fit is halved, and later ones are no larger."""
+        with contextlib.suppress(torch.OutOfMemoryError):  # which also frees what it held
+            return self._best(takes)
+        if len(takes) == 1:
+            raise MaskGCTError(OUT_OF_MEMORY)
+        self._batch_frames, half = sum(take.frames for take in takes) // 2, len(takes) // 2
+        return self._within_memory(takes[:half]) + self._within_memory(takes[half:])
 
     def _best(self, takes: Sequence[_Take]) -> list[Speech]:
         """Of each take's samples, the first that is heard best. One heard whole needs no more."""
@@ -106,7 +140,8 @@ class Narrator:
             engine.continuation(take.job.voice, take.plan, seed, preset)
             for take, seed in zip(takes, seeds, strict=True)
         ]
-        engine.fill(utterances, preset)
+        engine.fill_semantic(utterances, preset)
+        engine.fill_acoustic(utterances, preset)
         results = []
         for take, seed, utterance in zip(takes, seeds, utterances, strict=True):
             semantic = utterance.semantic[utterance.target]
@@ -127,22 +162,3 @@ def _seed(take: _Take, attempt: int) -> int:
     if take.job.preset == REFERENCE_PRESET and len(take.job.lines) == 1 and not attempt:
         return take.job.seed
     return derive_seed(take.job.seed, take.line.reading.phones, attempt)
-
-
-def _batches(takes: Iterable[_Take], frames: int, first_alone: bool) -> Iterator[list[_Take]]:
-    def kind(take: _Take) -> tuple[str, str | None]:
-        return take.job.preset, take.job.language if take.job.best_of > 1 else None
-
-    batch: list[_Take] = []
-    for take in takes:
-        if batch and (
-            kind(take) != kind(batch[0]) or sum(t.frames for t in (*batch, take)) > frames
-        ):
-            yield batch
-            batch = []
-        batch.append(take)
-        if first_alone:
-            yield batch
-            batch, first_alone = [], False
-    if batch:
-        yield batch

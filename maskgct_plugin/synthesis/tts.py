@@ -92,11 +92,13 @@ class MaskGCT:
 
         `asr` names a Whisper, which is loaded only when something needs it.
         """
-        return cls(Checkpoint.open(model), device, precision, asr=asr)
+        tts = cls(Checkpoint.open(model), device, precision, asr=asr)
+        tts.engine.generators(DEFAULT_PRESET)
+        return tts
 
     @property
     def precision(self) -> str:
-        """That of T2S and S2A, with `auto` settled."""
+        """That of T2S and S2A, with `auto` settled for the preset that spoke last."""
         return self.engine.precision
 
     def voice(
@@ -130,6 +132,11 @@ class MaskGCT:
     def forget_prompts(self) -> None:
         """The last few prompts are remembered, so that one given again is not encoded again."""
         self._encode_voice.forget()
+
+    def release_encoders(self) -> None:
+        """Free the memory of the models that only a new prompt needs. They load again on need."""
+        self._listener.release()
+        self._encode_voice.release()
 
     def synthesize(
         self,

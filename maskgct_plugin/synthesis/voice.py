@@ -1,5 +1,6 @@
 """A prompt as tokens: encoded once, and never decoded. It can be saved."""
 
+import gc
 import hashlib
 import json
 import os
@@ -110,6 +111,10 @@ class VoiceEncoder:
 
     def forget(self) -> None:
         self._recent.clear()
+
+    def release(self) -> None:
+        self._loaded = None
+        gc.collect()
 
     def speech_encoder(self) -> SpeechEncoder:
         self._loaded = self._loaded or SpeechEncoder(self._config.speech_encoder, self._device)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
+from num2words import num2words
+
 from maskgct_plugin.text import other_languages
 from maskgct_plugin.text.symbols import fold
 
@@ -19,8 +21,6 @@ _CENTS = r"\b(\d+),(\d\d) ?([€$£])"
 
 
 def _number(written: str, language: str, kind: str = "ordinal") -> str:
-    from num2words import num2words
-
     return num2words(int(written), lang=language, to=kind)
 
 

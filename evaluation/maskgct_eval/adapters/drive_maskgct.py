@@ -30,7 +30,7 @@ def load(settings: dict[str, Any]) -> Callable[[dict[str, Any]], Callable[[], No
 
 def _adjusted(settings: dict[str, Any]) -> Checkpoint:
     checkpoint, name = Checkpoint.open(settings["model"]), settings["preset"]
-    values = getattr(checkpoint.config.presets, name).model_dump()
+    values = checkpoint.config.preset(name).model_dump()
     values["t2s"] |= settings["t2s"]
     if len(settings["s2a_steps"]) > len(values["s2a"]):
         raise MaskGCTError(f"s2a_steps may list at most {len(values['s2a'])} levels")

@@ -3,10 +3,8 @@
 import functools
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import inflect
+from num2words import num2words
 
 _MONTHS = [
     "January",
@@ -81,11 +79,8 @@ _BEFORE_YEAR = re.compile(
 _PLURAL_FOLLOWS = re.compile(r" (?!(?:is|was|has|as|his|its|this)\b)(?:[a-z]+s|people|men|women)\b")
 
 
-@functools.cache
-def _engine() -> "inflect.engine":
-    import inflect  # takes seconds, and most text has no digits
-
-    return inflect.engine()
+def _words(number: str, kind: str) -> str:
+    return re.sub(r",| and\b", "", num2words(int(number), to=kind))
 
 
 def _digits(digits: str) -> str:
@@ -97,12 +92,13 @@ def _number(written: str) -> str:
     if len(whole) > _LONGEST_QUANTITY or (len(whole) > 1 and whole[0] == "0"):
         words = _digits(whole)
     else:
-        words = whole and str(_engine().number_to_words(whole, andword="")).replace(",", "")
+        words = whole and _words(whole, "cardinal")
     return " point ".join([words, *map(_digits, fractions)])
 
 
 def _ordinal(written: str) -> str:
-    return _engine().ordinal(_number(written))
+    digits = written.replace(",", "")
+    return _digits(digits) if len(digits) > _LONGEST_QUANTITY else _words(digits, "ordinal")
 
 
 def _pair(digits: str) -> str:
@@ -153,7 +149,7 @@ def _fraction(match: re.Match[str]) -> str:
     if not 0 < int(top) < int(bottom):
         return match[0].replace("/", " ")
     part = {2: "half", 4: "quarter"}.get(int(bottom)) or _ordinal(bottom).removeprefix("one ")
-    said = f"{_number(top)} {part if int(top) == 1 else _engine().plural_noun(part)}"
+    said = f"{_number(top)} {part}{'s' * (int(top) > 1)}"
     return f"{_number(whole)} and {said}" if whole else said
 
 

@@ -1,0 +1,1 @@
+"""`maskgct bench`: one fixed workload, timed under several presets and precisions."""

@@ -1,0 +1,123 @@
+"""One run of the workload, in a process of its own, so that its peak memory is its own."""
+
+import resource
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from maskgct_plugin.audio.units import SAMPLE_RATE, seconds_to_samples
+from maskgct_plugin.bench import baseline
+from maskgct_plugin.bench.arithmetic import count_operations, multiply_rate, timed
+from maskgct_plugin.bench.variants import BASELINE, PROMPT_SECONDS, SPEECH_SECONDS, Variant
+from maskgct_plugin.runtime.checkpoint import Checkpoint
+from maskgct_plugin.runtime.onnx_decoder import open_decoder
+from maskgct_plugin.sampling.stages import Utterance
+from maskgct_plugin.synthesis.engine import Engine
+from maskgct_plugin.synthesis.tts import MaskGCT, Request
+
+_PROMPT_TEXT = "Out in the woods stood a nice little tree."
+_TEXT = "In autumn the wood cutters always came, and they felled some of the largest trees."
+_WARM_UP_BELOW = 1e12  # operations; in a longer run on a CPU, the first call's cost is lost
+
+
+@dataclass(frozen=True)
+class Measurement:
+    precision: str
+    seconds: dict[str, float]  # by stage
+    onnx_seconds: float | None
+    peak_bytes: int
+    operations: float
+    rate: float  # of the machine in this precision, in operations a second
+    logits: list[NDArray]  # of T2S and S2A, for one fixed input
+    hardware: str
+
+
+@torch.inference_mode()
+def measure(model: str, device: str, variant: Variant, onnx: Path | None) -> Measurement:
+    """In the order of `maskgct synthesize`, which frees the speech encoder before it reads T2S."""
+    tts, preset = MaskGCT(Checkpoint.open(model), device, variant.precision), variant.preset
+    engine, config, seconds = tts.engine, tts.checkpoint.config, {}
+    voice = tts.voice(_buzz(), _PROMPT_TEXT, tidy=False)
+    tts.forget_prompts()
+    seconds["Prompt"] = timed(lambda: tts.voice(_buzz(), _PROMPT_TEXT, tidy=False), tts.device)
+    tts.release_encoders()
+    generators, schedules = engine.generators(preset), config.preset(preset)
+    utterances: list[Utterance] = []
+
+    def plan() -> None:
+        utterances.clear()
+        for seed in range(variant.batch):
+            job = tts.prepare(Request(_TEXT, voice, SPEECH_SECONDS, seed), preset)
+            planned = tts.planner.plan(job.prompt, job.lines[0].reading, job.lines[0].samples)
+            utterances.append(engine.continuation(voice, planned, seed, preset))
+
+    stages = {
+        "Text": plan,
+        "T2S": lambda: engine.fill_semantic(utterances, preset),
+        "S2A": lambda: engine.fill_acoustic(utterances, preset),
+        "Decoder": lambda: [engine.decode(u.acoustic[u.target], voice.timbre) for u in utterances],
+    }
+    if variant.name == BASELINE:
+        stages["T2S"] = lambda: baseline.fill_semantic(generators.t2s, utterances[0], schedules.t2s)
+        stages["S2A"] = lambda: baseline.fill_acoustic(generators.s2a, utterances[0], schedules.s2a)
+    plan()
+    first = utterances[0]
+    sizes = len(first.phones), int((~first.target).sum()), int(first.target.sum())
+    is_graphed = tts.device.type == "cuda" and tts.precision != "fp32"
+    is_trimmed = variant.name != BASELINE and not is_graphed
+    operations = variant.batch * count_operations(config, preset, *sizes, is_trimmed)
+    is_warmed = tts.device.type == "cuda" or operations < _WARM_UP_BELOW
+    for _ in range(1 + is_warmed):
+        seconds |= {name: timed(stage, tts.device) for name, stage in stages.items()}
+
+    peak, onnx_seconds = _peak_bytes(tts.device), None
+    if onnx:
+        decode, tokens = open_decoder(onnx), first.acoustic[first.target]
+        onnx_seconds = variant.batch * min(
+            timed(lambda: decode(tokens), tts.device) for _ in range(2)
+        )
+    rate = multiply_rate(tts.device, tts.precision)
+    threads = (
+        f"{torch.cpu.get_capabilities().get('cpu_name', 'CPU')}, {torch.get_num_threads()} threads"
+    )
+    hardware = torch.cuda.get_device_name(tts.device) if tts.device.type == "cuda" else threads
+    logits = _logits(engine, first, preset)
+    return Measurement(
+        tts.precision, seconds, onnx_seconds, peak, operations, rate, logits, hardware
+    )
+
+
+def _buzz() -> tuple[NDArray, int]:
+    """Speed does not depend on what a prompt says."""
+    time = np.arange(seconds_to_samples(PROMPT_SECONDS)) / SAMPLE_RATE
+    return 0.2 * ((120 * time + 8 * time**2) % 1 - 0.5) * np.sin(9 * time), SAMPLE_RATE
+
+
+def _logits(engine: Engine, utterance: Utterance, preset: str) -> list[NDArray]:
+    """With every other frame masked, and the rest the same whatever was sampled."""
+    generators, target = engine.generators(preset), utterance.target
+    count = torch.arange(len(target), device=target.device)
+    semantic = torch.where(target, count % generators.t2s.config.semantic_codes, utterance.semantic)
+    t2s, s2a = generators.t2s, generators.s2a[0]
+    canvases = {
+        t2s: t2s.canvas(utterance.phones, semantic, target, utterance.phone_frames),
+        s2a: s2a.canvas(semantic, utterance.acoustic, target, 0),
+    }
+    masked, results = count[target] % 2 == 0, []
+    for model, canvas in canvases.items():
+        tokens = count[target] % 7
+        (states,) = model([canvas], [tokens], [masked], torch.tensor([0.5]))
+        results.append(model.heads[0](states[masked]).float().cpu().numpy())
+    return results
+
+
+def _peak_bytes(device: torch.device) -> int:
+    if device.type == "cuda":
+        return torch.cuda.max_memory_reserved(device)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )

@@ -1,0 +1,30 @@
+"""Write a model's Vocos decoder as ONNX: acoustic tokens in, audio out."""
+
+import argparse
+from pathlib import Path
+
+from maskgct_plugin.cli import options
+from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.files import check_folder
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_model(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .onnx to write")
+
+
+def run(args: argparse.Namespace) -> None:
+    from maskgct_plugin.runtime.checkpoint import Checkpoint
+
+    if args.out.suffix.lower() != ".onnx" or args.out.is_dir():
+        raise MaskGCTError(f"cannot write {args.out}: it must be a file that ends in .onnx")
+    check_folder(args.out.parent)
+    checkpoint = Checkpoint.open(args.model)
+
+    from maskgct_plugin.runtime.device import choose_device
+    from maskgct_plugin.runtime.networks import load_parts
+    from maskgct_plugin.runtime.onnx_decoder import export_decoder
+
+    (codec,) = load_parts(checkpoint, ["acoustic_codec"], choose_device("cpu")).values()
+    export_decoder(codec, args.out)
+    print(f"Wrote {args.out}: tokens (frames, levels) int64 to audio (samples,) float32 at 24 kHz")

@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := espnet,zh,ja,onnx,eval,eval-zh,dev
+EXTRAS := espnet,zh,ja,onnx,web,eval,eval-zh,dev
 # The tests start ESPnet dozens of times, which takes twice as long if nothing may be cached.
 unexport PYTHONDONTWRITEBYTECODE
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from maskgct_plugin.errors import MaskGCTError, MaskGCTWarning
 
 if TYPE_CHECKING:
+    from maskgct_plugin.synthesis.request import Request
     from maskgct_plugin.synthesis.speech import Piece, Speech
-    from maskgct_plugin.synthesis.tts import MaskGCT, Request
+    from maskgct_plugin.synthesis.tts import MaskGCT
     from maskgct_plugin.synthesis.voice import Voice
 
 __version__ = "0.1.0"
@@ -15,7 +16,7 @@ __all__ = ["MaskGCT", "MaskGCTError", "MaskGCTWarning", "Piece", "Request", "Spe
 
 _MODULE_OF = {
     "MaskGCT": "tts",
-    "Request": "tts",
+    "Request": "request",
     "Piece": "speech",
     "Speech": "speech",
     "Voice": "voice",

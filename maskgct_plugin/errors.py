@@ -1,6 +1,8 @@
 """What the package raises and warns when the cause lies with the input, not with the code."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 OUT_OF_MEMORY = (
     "the GPU is out of memory: try --precision bf16 or fp8, a saved --voice in place of --prompt, "
@@ -26,6 +28,18 @@ class MaskGCTWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, MaskGCTWarning, stacklevel=3)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Ours go into the list, each once, when the block ends. Not for two threads at a time."""
+    messages: list[str] = []
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", MaskGCTWarning)
+            yield messages
+    finally:
+        messages += dict.fromkeys(str(w.message) for w in caught if w.category is MaskGCTWarning)
 
 
 def first_line(error: BaseException) -> str:

@@ -11,7 +11,18 @@ import soundfile
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "maskgct_plugin"
 # Each may import only those before it.
-LAYERS = ["audio", "text", "models", "sampling", "runtime", "synthesis", "bench", "espnet", "cli"]
+LAYERS = [
+    "audio",
+    "text",
+    "models",
+    "sampling",
+    "runtime",
+    "synthesis",
+    "bench",
+    "espnet",
+    "web",
+    "cli",
+]
 
 
 def test_imports_point_one_way():

@@ -112,7 +112,7 @@ def test_a_saved_voice_speaks_the_same_with_no_encoder(nano, voice, tmp_path):
     voice.save(tmp_path / "v.safetensors")
     fresh = MaskGCT.from_pretrained("nano", device="cpu")
     loaded = fresh.synthesize("Hi.", voice=tmp_path / "v.safetensors", seed=0, preset="fast")
-    assert fresh._encode_voice._loaded is None
+    assert fresh.encoder._loaded is None
     np.testing.assert_array_equal(
         loaded.audio, nano.synthesize("Hi.", voice=voice, seed=0, preset="fast").audio
     )

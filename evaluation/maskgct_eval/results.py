@@ -1,8 +1,6 @@
 """`results.json` and `items.csv`."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -12,8 +10,8 @@ from maskgct_eval.intervals import Estimate
 from maskgct_eval.metrics import Metric, SpeakerMetric, metrics_of
 from maskgct_eval.outputs import Provenance
 from maskgct_eval.testset import Kind
-from maskgct_plugin.files import write_text
 from maskgct_plugin.settings import Settings, Stored
+from maskgct_plugin.text.sheets import write_sheet
 
 RESULTS_FILE = "results.json"
 _MAX_MEGABYTES = 1024  # about a million rows
@@ -93,26 +91,14 @@ class Results(Scores, About):
         return cls.read(path, _MAX_MEGABYTES)
 
     def save(self, folder: Path) -> None:
-        write_text(folder / "items.csv", _as_csv(self.items))
+        _write_rows(folder / "items.csv", self.items)
         if self.real:
-            write_text(folder / "real_items.csv", _as_csv(self.real.items))
+            _write_rows(folder / "real_items.csv", self.real.items)
         self.write(folder / RESULTS_FILE)
 
 
-def _as_csv(rows: Sequence[Row]) -> str:
+def _write_rows(path: Path, rows: Sequence[Row]) -> None:
     fields = [name for name in Row.model_fields if name not in ("scores", "content")]
     scores = list(dict.fromkeys(name for row in rows for name in row.scores))
-    table = io.StringIO()
-    writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow([*fields, *scores])
-    for row in rows:
-        writer.writerow(_inert([*(getattr(row, f) for f in fields), *map(row.scores.get, scores)]))
-    return table.getvalue()
-
-
-def _inert(cells: Iterable[object]) -> list[object]:
-    """A spreadsheet would run a text that begins like a formula."""
-    return [
-        f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
-        for cell in cells
-    ]
+    cells = ([*(getattr(row, f) for f in fields), *map(row.scores.get, scores)] for row in rows)
+    write_sheet(path, [*fields, *scores], cells)

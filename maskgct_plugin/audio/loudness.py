@@ -31,5 +31,8 @@ def at_loudness(samples: NDArray[np.float32], rate: int, lufs: float) -> NDArray
 
 def levelled(samples: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
     """At the loudness of prompts and of speech, or as near as its peaks allow."""
-    samples = at_loudness(samples, rate, SPEECH_LUFS)
+    return below_full_scale(at_loudness(samples, rate, SPEECH_LUFS))
+
+
+def below_full_scale(samples: NDArray[np.float32]) -> NDArray[np.float32]:
     return samples * np.float32(_PEAK / np.abs(samples).max(initial=_PEAK))

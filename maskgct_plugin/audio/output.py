@@ -17,6 +17,7 @@ MAX_SECONDS = 86_400  # a WAV file holds little more
 SYNTHETIC = "Synthetic speech, made by MaskGCT"
 
 _FORMATS = {".wav": "WAV", ".flac": "FLAC", ".mp3": "MP3", ".ogg": "OGG"}
+_LINEAR = ("PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
 _LOSSY_PEAK = 0.89  # -1 dBFS: a lossy decoder overshoots
 _BLOCK = 1 << 16  # libvorbis keeps a whole block on the stack
 
@@ -33,13 +34,20 @@ def check_output(path: Path) -> None:
 
 
 @contextmanager
-def audio_writer(path: Path, rate: int, channels: int = 1) -> Iterator[Callable[[NDArray], None]]:
-    """Yield a function that appends samples. The file appears when the block ends well."""
+def audio_writer(
+    path: Path, rate: int, channels: int = 1, subtype: str = "PCM_16"
+) -> Iterator[Callable[[NDArray], None]]:
+    """Yield a function that appends samples. The file appears when the block ends well.
+
+    A lossless file gets `subtype` if it can hold that, and else 24 bits.
+    """
     check_output(path)
     kind = _FORMATS[path.suffix.lower()]
+    is_kept = subtype in _LINEAR and soundfile.check_format(kind, subtype)
+    depth = None if kind in ("MP3", "OGG") else subtype if is_kept else "PCM_24"
     with atomic_path(path) as scratch:
         try:
-            with soundfile.SoundFile(scratch, "w", rate, channels, format=kind) as file:
+            with soundfile.SoundFile(scratch, "w", rate, channels, depth, format=kind) as file:
                 file.comment, file.software = SYNTHETIC, f"maskgct-plugin {__version__}"
 
                 def append(samples: NDArray) -> None:

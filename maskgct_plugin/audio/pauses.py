@@ -19,6 +19,7 @@ _QUIET_DB = (
 )  # a pause is at least the first under the speech, and need not be past the second
 _OVER_NOISE_DB = 8
 _FADE_SECONDS = 0.005
+_CUT_STEPS = 10  # around a cut, over which its quiet is judged
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,17 @@ def trimmed(recording: Recording, lead: float, tail: float, longest_pause: float
     stretches = zip(cuts[::2], [*cuts[1::2], last], strict=True)
     kept = np.concatenate([faded(recording.samples[start:end], rate) for start, end in stretches])
     return Recording(np.pad(kept, (max(-first, 0), max(last - len(recording.samples), 0))), rate)
+
+
+def quiet_cuts(recording: Recording, longest: float, step: int) -> list[tuple[int, int]]:
+    """Stretches of at most `longest` seconds, cut at multiples of `step` where it is quietest."""
+    samples, most = recording.samples, max(2, seconds_to_samples(longest, recording.rate) // step)
+    power = samples[: len(samples) // step * step].reshape(-1, step).var(1)
+    cuts = [0]
+    while len(samples) - cuts[-1] * step > most * step:
+        near = np.convolve(power[cuts[-1] : cuts[-1] + most + _CUT_STEPS], np.ones(_CUT_STEPS))
+        cuts.append(cuts[-1] + most // 2 + int(near[_CUT_STEPS // 2 :][most // 2 : most].argmin()))
+    return list(itertools.pairwise([*(cut * step for cut in cuts), len(samples)]))
 
 
 def faded(samples: NDArray[np.float32], rate: int) -> NDArray[np.float32]:

@@ -17,7 +17,8 @@ from maskgct_plugin.runtime.checkpoint import Checkpoint
 from maskgct_plugin.runtime.onnx_decoder import open_decoder
 from maskgct_plugin.sampling.stages import Utterance
 from maskgct_plugin.synthesis.engine import Engine
-from maskgct_plugin.synthesis.tts import MaskGCT, Request
+from maskgct_plugin.synthesis.request import Request
+from maskgct_plugin.synthesis.tts import MaskGCT
 
 _PROMPT_TEXT = "Out in the woods stood a nice little tree."
 _TEXT = "In autumn the wood cutters always came, and they felled some of the largest trees."

@@ -6,14 +6,13 @@ import os
 import subprocess
 import sys
 import time
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from maskgct_plugin.cli import options
-from maskgct_plugin.errors import MaskGCTError, SomeFailedError, warn
+from maskgct_plugin.errors import MaskGCTError, SomeFailedError, collected_warnings, warn
 from maskgct_plugin.jobs import Job
 
 if TYPE_CHECKING:
@@ -28,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("list", type=Path, metavar="LIST", help="SeedTTS's meta.lst, or a TSV or CSV with a header")
     add("--out-dir", type=Path, required=True, metavar="DIR")
     options.add_voice(parser, required=False)
+    options.add_style(parser)
     options.add_synthesis(parser)
     add("--skip-existing", action="store_true", help="go on from a run that was stopped")
     add("--job", type=Job.parse, default=Job(), metavar="I/N", help="take every Nth item, from I")
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
     share = sorted(args.job.share(items), key=lambda item: -len(item.text))
     wanted = [item for item in share if not (args.skip_existing and paths[item.id].exists())]
 
-    from maskgct_plugin.synthesis.tts import Request
+    from maskgct_plugin.synthesis.request import Request
 
     tts = options.load(args, Checkpoint.open(args.model))
     tts.get_ready(args.preset)
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     def voice(*given: tuple[str, object]) -> "Voice":
         return options.voice(argparse.Namespace(**vars(args) | dict(given)), tts)
 
-    failed: list[str] = []
+    style, failed = options.style(args, tts), list[str]()
     seconds, start = 0.0, time.perf_counter()
     with tqdm(total=len(wanted), desc="Speaking", delay=1, leave=False, disable=None) as bar:
         for first in range(0, len(wanted), together):
@@ -71,7 +71,13 @@ def run(args: argparse.Namespace) -> None:
                 with _naming(item.id, failed):
                     language, own = item.language or args.language, _own_options(item)
                     request = Request(
-                        item.text, voice(*own.items()), item.duration, seed, language, args.best_of
+                        item.text,
+                        voice(*own.items()),
+                        item.duration,
+                        seed,
+                        language,
+                        args.best_of,
+                        style,
                     )
                     prepared[item.id] = tts.prepare(request, args.preset)
             for key, speech in zip(prepared, tts.speak(list(prepared.values())), strict=True):
@@ -132,11 +138,11 @@ def _check_outputs(items: Sequence["Item"], prompt: Path | None, paths: Sequence
 @contextmanager
 def _naming(key: str, failed: list[str]) -> Iterator[None]:
     """Report an item's warnings and its failure under its id, and go on."""
-    with warnings.catch_warnings(record=True) as caught:
+    with collected_warnings() as caught:
         try:
             yield
         except MaskGCTError as error:
             failed.append(key)
             warn(f"failed: {error}")
     for warning in caught:
-        warn(f"{key}: {warning.message}")
+        warn(f"{key}: {warning}")

@@ -10,12 +10,28 @@ from types import ModuleType
 from typing import NoReturn
 
 from maskgct_plugin import __version__
-from maskgct_plugin.cli import batch, bench, download, export, phonemize, synthesize, voice
+from maskgct_plugin.cli import (
+    batch,
+    bench,
+    convert,
+    download,
+    dub,
+    edit,
+    export,
+    phonemize,
+    serve,
+    synthesize,
+    voice,
+)
 from maskgct_plugin.errors import OUT_OF_MEMORY, MaskGCTError, MaskGCTWarning
 
 _COMMANDS = {
     "synthesize": synthesize,
     "batch": batch,
+    "dub": dub,
+    "edit": edit,
+    "convert": convert,
+    "serve": serve,
     "voice": voice,
     "phonemize": phonemize,
     "download": download,

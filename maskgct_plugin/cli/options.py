@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from maskgct_plugin.synthesis.voice import Voice
 
 VOICE_SUFFIX = ".safetensors"
+_MAX_TEXT_MEGABYTES = 8
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -50,6 +51,13 @@ def add_voice(parser: argparse.ArgumentParser, required: bool) -> None:
     add_transcript(parser)
 
 
+def add_style(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    manner = "a recording or saved voice that gives the emotion, accent and pace"
+    add("--style-prompt", type=Path, metavar="AUDIO", help=manner)
+    add("--style-prompt-text", metavar="TEXT", help="what is said in it (default: recognised)")
+
+
 def add_runtime(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add = parser.add_argument
@@ -64,12 +72,23 @@ def add_runtime(parser: argparse.ArgumentParser) -> None:
 
 
 def add_synthesis(parser: argparse.ArgumentParser) -> None:
+    add_sampling(parser)
+    best = "keep the best heard of N samples"
+    parser.add_argument("--best-of", type=int, default=1, metavar="N", help=best)
+
+
+def add_sampling(parser: argparse.ArgumentParser) -> None:
     add_runtime(parser)
     add_language(parser)
     add = parser.add_argument
     add("--preset", choices=PRESETS, default=DEFAULT_PRESET, help="(default: %(default)s)")
     add("--seed", type=int, help="repeats a result (default: drawn, and shown)")
-    add("--best-of", type=int, default=1, metavar="N", help="keep the best heard of N samples")
+
+
+def text(typed: str, file: Path | None, language: str) -> str:
+    from maskgct_plugin.text.files import read_text
+
+    return read_text(file, _MAX_TEXT_MEGABYTES, language) if file else typed
 
 
 def load(args: argparse.Namespace, checkpoint: "Checkpoint") -> "MaskGCT":
@@ -92,11 +111,34 @@ def check_voice(args: argparse.Namespace) -> None:
 
 def voice(args: argparse.Namespace, tts: "MaskGCT") -> "Voice":
     language = args.prompt_language or (args.prompt_text and args.language)
-    if args.voice or args.prompt.suffix.lower() == VOICE_SUFFIX:
-        from maskgct_plugin.synthesis.voice import Voice
+    return open_voice(
+        args, tts, args.voice or args.prompt, args.prompt_text, language, bool(args.voice)
+    )
 
-        return Voice.load(args.voice or args.prompt)
-    return tts.voice(args.prompt, args.prompt_text, language, tidy=args.preset != REFERENCE_PRESET)
+
+def style(args: argparse.Namespace, tts: "MaskGCT") -> "Voice | None":
+    if not args.style_prompt:
+        if args.style_prompt_text is not None:
+            raise MaskGCTError("--style-prompt-text needs --style-prompt")
+        return None
+    text = args.style_prompt_text
+    return open_voice(args, tts, args.style_prompt, text, text and args.language)
+
+
+def open_voice(
+    args: argparse.Namespace,
+    tts: "MaskGCT",
+    path: Path,
+    text: str | None = None,
+    language: str | None = None,
+    is_saved: bool = False,
+) -> "Voice":
+    """From a recording, or from a saved voice's file."""
+    from maskgct_plugin.synthesis.voice import Voice
+
+    if is_saved or path.suffix.lower() == VOICE_SUFFIX:
+        return Voice.load(path)
+    return tts.voice(path, text, language, tidy=args.preset != REFERENCE_PRESET)
 
 
 def describe(args: argparse.Namespace, tts: "MaskGCT", seed: int, factor: float | None) -> str:

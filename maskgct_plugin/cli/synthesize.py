@@ -8,8 +8,6 @@ from maskgct_plugin.cli import options
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.files import check_apart, check_folder
 
-_MAX_TEXT_MEGABYTES = 8
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     text = parser.add_mutually_exclusive_group(required=True)
@@ -20,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--srt", type=Path, metavar="FILE", help="also write each piece's times, as subtitles")
     add("--duration", type=float, metavar="SECONDS", help="exact length (default: estimated)")
     options.add_voice(parser, required=True)
+    options.add_style(parser)
     options.add_synthesis(parser)
 
 
@@ -31,7 +30,6 @@ def run(args: argparse.Namespace) -> None:
     from maskgct_plugin.synthesis.script import Draft
     from maskgct_plugin.synthesis.seeds import choose_seed
     from maskgct_plugin.synthesis.speech import Piece, write_subtitles
-    from maskgct_plugin.text.files import read_text
 
     # The input is checked before torch is imported or gigabytes of weights are fetched.
     check_output(args.out)
@@ -39,20 +37,23 @@ def run(args: argparse.Namespace) -> None:
         if args.srt.suffix.lower() != ".srt" or args.srt.is_dir():
             raise MaskGCTError(f"cannot write {args.srt}: it must be a file that ends in .srt")
         check_folder(args.srt.parent)
-    check_apart([args.out, args.srt], {"prompt": args.prompt, "text": args.text_file})
+    check_apart(
+        [args.out, args.srt],
+        {"prompt": args.prompt, "style prompt": args.style_prompt, "text": args.text_file},
+    )
     check_duration(args.duration)
-    text = args.text
-    if args.text_file:
-        text = read_text(args.text_file, _MAX_TEXT_MEGABYTES, args.language)
+    text = options.text(args.text, args.text_file, args.language)
     seed, checkpoint = choose_seed(args.seed), Checkpoint.open(args.model)
     draft = Draft.read(text, args.language, checkpoint.tokenizer)
     options.check_voice(args)
 
-    from maskgct_plugin.synthesis.tts import Request
+    from maskgct_plugin.synthesis.request import Request
 
     tts = options.load(args, checkpoint)
     voice = options.voice(args, tts)
-    request = Request(text, voice, args.duration, seed, args.language, args.best_of)
+    request = Request(
+        text, voice, args.duration, seed, args.language, args.best_of, options.style(args, tts)
+    )
     job = tts.prepare(request, args.preset, draft)
     tts.release_encoders()  # before T2S and S2A are read, so that the two never add up
     tts.engine.generators(args.preset)

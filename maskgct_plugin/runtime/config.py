@@ -5,6 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from maskgct_plugin.choices import PRESETS
+from maskgct_plugin.errors import MaskGCTError, quoted
 from maskgct_plugin.models.config import (
     DurationConfig,
     RvqVocosConfig,
@@ -61,6 +63,8 @@ class CheckpointConfig(CodecsConfig, Stored):
         return *CODEC_PARTS, *self.generator_parts, *(TIMER_PARTS if self.duration else ())
 
     def preset(self, name: str) -> Preset:
+        if name not in PRESETS:
+            raise MaskGCTError(f"unknown preset {quoted(name)}; choose from {', '.join(PRESETS)}")
         return getattr(self.presets, name)
 
     @model_validator(mode="after")

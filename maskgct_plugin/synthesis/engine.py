@@ -1,5 +1,6 @@
 """The networks on their device: utterances in, tokens and audio out."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -33,7 +34,11 @@ class Engine:
         parts: Parts | None,
     ) -> None:
         """T2S and S2A are checked here, and read when first needed, unless `parts` has them."""
-        self.checkpoint, self.device, self._asked = checkpoint, choose_device(device), precision
+        self.checkpoint, self.device, self.asked_precision = (
+            checkpoint,
+            choose_device(device),
+            precision,
+        )
         config = checkpoint.config
         self.is_wide = config.t2s.transformer.width >= _WIDE
         self.precision = self._precision_for(DEFAULT_PRESET)  # of the last that spoke
@@ -61,7 +66,7 @@ class Engine:
         return self._generators
 
     def _precision_for(self, preset: str) -> str:
-        return choose_precision(self._asked, self.device, preset, self.is_wide)
+        return choose_precision(self.asked_precision, self.device, preset, self.is_wide)
 
     def continuation(self, voice: Voice, plan: Plan, seed: int, preset: str) -> Utterance:
         """The voice's frames, and after them the planned ones to be filled."""
@@ -70,14 +75,27 @@ class Engine:
             *(time * known for time in plan.prompt_times),
             *(known + time * plan.frames for time in plan.target_times),
         ]
-        return Utterance(
+        blank = torch.zeros(plan.frames, dtype=torch.int64, device=device)
+        return dataclasses.replace(
+            self.in_voice(voice, blank, self.noise(seed, preset)),
             phones=torch.tensor(plan.prompt_ids + plan.target_ids, device=device),
             phone_frames=torch.tensor(phone_frames, device=device),
-            semantic=functional.pad(voice.semantic_tokens.to(device), (0, plan.frames)),
-            acoustic=functional.pad(voice.acoustic_tokens.to(device), (0, 0, 0, plan.frames)),
-            target=torch.arange(known + plan.frames, device=device) >= known,
-            noise=(ReferenceNoise if preset == REFERENCE_PRESET else Noise)(seed, device),
         )
+
+    def in_voice(self, voice: Voice, semantic: Tensor, noise: Noise) -> Utterance:
+        """For S2A alone: the voice's frames, and after them these semantic tokens."""
+        known, frames, device = len(voice.semantic_tokens), len(semantic), self.device
+        return Utterance(
+            phones=torch.zeros(0, dtype=torch.int64, device=device),
+            phone_frames=None,
+            semantic=torch.cat([voice.semantic_tokens.to(device), semantic]),
+            acoustic=functional.pad(voice.acoustic_tokens.to(device), (0, 0, 0, frames)),
+            target=torch.arange(known + frames, device=device) >= known,
+            noise=noise,
+        )
+
+    def noise(self, seed: int, preset: str) -> Noise:
+        return (ReferenceNoise if preset == REFERENCE_PRESET else Noise)(seed, self.device)
 
     def fill_semantic(self, utterances: Sequence[Utterance], preset: str) -> None:
         model = self.generators(preset).t2s

@@ -18,7 +18,7 @@ from maskgct_plugin.audio.units import (
 )
 from maskgct_plugin.errors import MaskGCTError, warn
 from maskgct_plugin.runtime.checkpoint import Checkpoint
-from maskgct_plugin.text.symbols import MARKS, is_phone
+from maskgct_plugin.text.symbols import GAP, MARKS, UNSPACED, is_phone
 from maskgct_plugin.text.tokenizer import Reading
 
 if TYPE_CHECKING:  # it brings torch, and the command checks its input without
@@ -29,6 +29,7 @@ _ESTIMATED_SYMBOLS_PER_SECOND = 9.0, 20.0  # an estimate follows the prompt's pa
 _FLOOR_SECONDS = 0.6  # a single word gets at least this
 _SHORT_PROMPT_SECONDS = 1.0
 _LEAD_FRAMES, _TAIL_FRAMES = 8.0, 12.0  # the silence around timed phones
+_JOIN_FRAMES = 2.0  # on each side of new words amid old
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Spoken:
     reading: Reading
     seconds: float
     semantic: NDArray | None = None  # its tokens, once it has been encoded
+    longest_seconds: float = 0  # of any other prompt that the speech must also fit beside
 
 
 @dataclass(frozen=True)
@@ -96,12 +98,12 @@ class LengthPlanner:
 
     def room(self, prompt: Spoken) -> float:
         """The most seconds of speech that fit beside the prompt."""
-        return self._config.window_seconds - prompt.seconds
+        return self._config.window_seconds - max(prompt.seconds, prompt.longest_seconds)
 
     @property
-    def adds_silence(self) -> bool:
-        """Whether planned speech begins and ends with a pause."""
-        return self._timer is not None
+    def silence(self) -> float:
+        """The seconds of an estimate that are the pauses before and after the words."""
+        return frames_to_seconds(_LEAD_FRAMES + _TAIL_FRAMES) if self._timer else 0.0
 
     def plan(self, prompt: Spoken, text: Reading, samples: int | None) -> Plan:
         """For that many samples, or for as many as the text seems to need."""
@@ -118,6 +120,48 @@ class LengthPlanner:
             _middles(prompt_lengths)[: len(prompt_ids)],
             _middles(target_lengths)[: len(target_ids)],
         )
+
+    def plan_between(
+        self, before: Spoken | None, text: Reading, after: Spoken | None, around: Spoken
+    ) -> tuple[int, tuple[int, ...], list[float]]:
+        """For words amid known speech: their frames, all the ids, and each id's frame.
+
+        `around` is the speech whose pace they take. A side's `semantic` holds its frames.
+        """
+        gap = self._tokenizer.ids.get(GAP)
+
+        def spaced(reading: Reading, is_last: bool) -> tuple[int, ...]:
+            is_open = is_phone(reading.phones[-1]) and not UNSPACED.search(reading.text[-1:])
+            if is_last:
+                return self._ids(reading)
+            return (*reading.ids, gap) if is_open and gap is not None else reading.ids
+
+        left = spaced(before.reading, False) if before else ()
+        middle, right = spaced(text, not after), spaced(after.reading, True) if after else ()
+        if self._timer:
+            known = self._measured(spaced(around.reading, True), around)
+            lengths = self._timer.predict(middle, spaced(around.reading, True), known[1:])
+        else:
+            rate = _held(around.reading.weight / around.seconds, _ESTIMATED_SYMBOLS_PER_SECOND)
+            lengths = [FRAME_RATE * (text.weight + 1) / rate / len(middle)] * len(middle)
+        # The pause after the words is in the recording already.
+        if not is_phone(self._config.vocabulary.tokens[middle[-1]]):
+            lengths[-1] = min(lengths[-1], _JOIN_FRAMES)
+        frames = max(round(sum(lengths) + _JOIN_FRAMES), text.phone_count)
+        times: list[float] = []
+        start = 0.0
+        for ids, side in ((left, before), (middle, None), (right, after)):
+            if ids:
+                count = side.seconds * FRAME_RATE if side else frames
+                own = self._measured(ids, side) if side else [_JOIN_FRAMES, *lengths]
+                times += [start + share * count for share in _middles(own)]
+                start += count
+        return frames, left + middle + right, times
+
+    def _measured(self, ids: Sequence[int], spoken: Spoken) -> list[float]:
+        if self._timer and spoken.semantic is not None:
+            return self._timer.measure(ids, spoken.semantic) or _evenly(ids)
+        return _evenly(ids)
 
     def _estimate(self, prompt: Spoken, text: Reading, lengths: Sequence[float]) -> float:
         if self._timer:

@@ -14,14 +14,12 @@ from maskgct_plugin.audio.units import FEATURE_SAMPLE_RATE
 from maskgct_plugin.errors import MaskGCTError, MaskGCTWarning, quoted, warn
 from maskgct_plugin.runtime.downloads import hub_folder, revision_of
 from maskgct_plugin.runtime.whisper import Whisper
-from maskgct_plugin.synthesis.prompt import openings
+from maskgct_plugin.synthesis.prompt import CUT_SECONDS, openings, shortened
 from maskgct_plugin.text.symbols import UNSPACED, is_phone
 from maskgct_plugin.text.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)
 
-LONG_PROMPT_SECONDS = 15.0  # a longer one is cut to between the next two
-_CUT_SECONDS = 4.0, 12.0
 _UNCUT_SECONDS = 20.0  # if it cannot be cut, it is used whole up to this
 _CUTS_TRIED = 3
 _AGREEMENT = 0.75  # of a cut's phones with its transcript's, overall and in the last few
@@ -47,9 +45,7 @@ class Listener:
 
     def transcribe(self, recording: Recording, language: str | None) -> tuple[Recording, str, str]:
         """The prompt, cut if it is long; what is said in it; and in which language."""
-        if recording.seconds > LONG_PROMPT_SECONDS:
-            cut = recording.samples[: round(_CUT_SECONDS[1] * recording.rate)]
-            recording = (openings(recording, *_CUT_SECONDS) or [Recording(cut, recording.rate)])[0]
+        recording = shortened(recording)
         try:
             whisper = self.whisper
         except MaskGCTError as error:
@@ -73,8 +69,8 @@ class Listener:
         """Cut a long prompt and its transcript at the same word, or neither."""
         reason = "the words before its pauses are not those of the transcript"
         try:
-            cuts = openings(recording, *_CUT_SECONDS)[:_CUTS_TRIED]
-            reason = reason if cuts else f"it has no pause in its first {_CUT_SECONDS[1]:g} s"
+            cuts = openings(recording)[:_CUTS_TRIED]
+            reason = reason if cuts else f"it has no pause in its first {CUT_SECONDS[1]:g} s"
             for cut in cuts:
                 if said := self._opening_of(text, self._hear([cut], language)[0], language):
                     log.info("The prompt is cut to its first %.1f s: %s", cut.seconds, said)

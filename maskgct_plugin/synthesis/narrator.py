@@ -30,8 +30,9 @@ _BATCH_FRAMES = {"cpu": 2_000, "cuda": 12_000}
 class Prepared:
     """A request that has been read and checked."""
 
-    voice: Voice
-    prompt: Spoken
+    voice: Voice  # for S2A
+    style: Voice  # for T2S; usually the same
+    prompt: Spoken  # the style's
     lines: Sequence[Line]
     language: str
     seed: int
@@ -51,7 +52,9 @@ class _Take:
 
     @property
     def frames(self) -> int:
-        return len(self.job.voice.semantic_tokens) + self.plan.frames
+        return (
+            max(len(v.semantic_tokens) for v in (self.job.voice, self.job.style)) + self.plan.frames
+        )
 
     @property
     def kind(self) -> tuple[str, str | None]:
@@ -137,10 +140,14 @@ class Narrator:
         engine, preset = self._engine, takes[0].job.preset
         seeds = [_seed(take, attempt) for take in takes]
         utterances = [
-            engine.continuation(take.job.voice, take.plan, seed, preset)
+            engine.continuation(take.job.style, take.plan, seed, preset)
             for take, seed in zip(takes, seeds, strict=True)
         ]
         engine.fill_semantic(utterances, preset)
+        utterances = [
+            engine.in_voice(take.job.voice, utterance.semantic[utterance.target], utterance.noise)
+            for take, utterance in zip(takes, utterances, strict=True)
+        ]
         engine.fill_acoustic(utterances, preset)
         results = []
         for take, seed, utterance in zip(takes, seeds, utterances, strict=True):

@@ -1,39 +1,32 @@
 """A prompt's audio: read, checked and tidied."""
 
 import os
-from pathlib import Path
-
-from numpy.typing import NDArray
 
 from maskgct_plugin.audio.loudness import levelled
 from maskgct_plugin.audio.pauses import Activity, trimmed
 from maskgct_plugin.audio.recording import Recording
+from maskgct_plugin.audio.sound import Audio, Sound
 from maskgct_plugin.audio.units import SAMPLE_RATE, seconds_to_samples
 from maskgct_plugin.errors import MaskGCTError
 
-Prompt = str | os.PathLike[str] | tuple[NDArray, int] | Recording
+Prompt = Audio | Recording
 
 MAX_PROMPT_SECONDS = 1800
+LONG_PROMPT_SECONDS = 15.0  # a longer one is cut to between the next two
+CUT_SECONDS = 4.0, 12.0
 _SHORTEST_SECONDS = 0.1
 _LEAD_SECONDS, _TAIL_SECONDS, _LONGEST_PAUSE_SECONDS = 0.15, 0.2, 0.6
 
 
 def read_prompt(prompt: Prompt) -> Recording:
-    name = "the prompt"
-    if isinstance(prompt, str | os.PathLike):
-        name = f"the prompt {prompt}"
-        recording = Recording.read(Path(prompt), MAX_PROMPT_SECONDS, "the prompt")
-    elif isinstance(prompt, tuple) and len(prompt) == 2:
-        recording = Recording.from_array(*prompt, name)
-    elif isinstance(prompt, Recording):
+    name = f"the prompt {prompt}" if isinstance(prompt, str | os.PathLike) else "the prompt"
+    if isinstance(prompt, Recording):
         recording = prompt
     else:
-        raise MaskGCTError("the prompt must be a file's path, or a pair (samples, sample rate)")
-
-    if not _SHORTEST_SECONDS <= recording.seconds <= MAX_PROMPT_SECONDS:
+        recording = Recording.of(Sound.open(prompt, MAX_PROMPT_SECONDS, "the prompt"))
+    if recording.seconds < _SHORTEST_SECONDS:
         raise MaskGCTError(
-            f"{name} lasts {recording.seconds:.2f} s; "
-            f"it must be between {_SHORTEST_SECONDS} and {MAX_PROMPT_SECONDS} s"
+            f"{name} lasts {recording.seconds:.2f} s; the least is {_SHORTEST_SECONDS} s"
         )
     if recording.is_silent:
         raise MaskGCTError(f"{name} is silent")
@@ -48,9 +41,17 @@ def tidied(recording: Recording) -> Recording:
     return Recording(levelled(kept.samples, SAMPLE_RATE), SAMPLE_RATE)
 
 
-def openings(recording: Recording, least: float, most: float) -> list[Recording]:
-    """Its beginnings that end in a pause, of `least` to `most` seconds. Longest pause first."""
-    first, last = (seconds_to_samples(seconds, recording.rate) for seconds in (least, most))
+def shortened(recording: Recording) -> Recording:
+    """For a prompt that has no transcript to keep in step with."""
+    if recording.seconds <= LONG_PROMPT_SECONDS:
+        return recording
+    cut = recording.samples[: seconds_to_samples(CUT_SECONDS[1], recording.rate)]
+    return (openings(recording) or [Recording(cut, recording.rate)])[0]
+
+
+def openings(recording: Recording) -> list[Recording]:
+    """The beginnings that a long prompt may be cut to: each ends in a pause, the longest first."""
+    first, last = (seconds_to_samples(seconds, recording.rate) for seconds in CUT_SECONDS)
     pauses = [(a, b) for a, b in Activity.of(recording).pauses if first <= (a + b) // 2 <= last]
     pauses.sort(key=lambda pause: pause[0] - pause[1])
     return [Recording(recording.samples[: (a + b) // 2], recording.rate) for a, b in pauses]

@@ -1,32 +1,41 @@
 """The public class: a loaded model that speaks."""
 
+import dataclasses
 import itertools
 import numbers
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TypedDict, Unpack
 
 import torch
-from tqdm import tqdm
 
+from maskgct_plugin.audio.sound import Audio
 from maskgct_plugin.choices import (
     DEFAULT_LANGUAGE,
     DEFAULT_PRESET,
     DEFAULT_RECOGNISER,
-    PRESETS,
     PUBLISHED_MODEL,
     REFERENCE_PRESET,
     WHOLE_PRESETS,
 )
-from maskgct_plugin.errors import MaskGCTError, quoted
+from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.runtime.checkpoint import Checkpoint
 from maskgct_plugin.runtime.networks import Parts
+from maskgct_plugin.synthesis import conversion, dubbing, editing
 from maskgct_plugin.synthesis.engine import Engine
 from maskgct_plugin.synthesis.length import LengthPlanner, Spoken, check_prompt
-from maskgct_plugin.synthesis.listener import LONG_PROMPT_SECONDS, Listener
+from maskgct_plugin.synthesis.listener import Listener
 from maskgct_plugin.synthesis.narrator import Narrator, Prepared
-from maskgct_plugin.synthesis.prompt import Prompt, read_prompt, tidied
+from maskgct_plugin.synthesis.progress import Progress, counted
+from maskgct_plugin.synthesis.prompt import (
+    LONG_PROMPT_SECONDS,
+    Prompt,
+    read_prompt,
+    shortened,
+    tidied,
+)
+from maskgct_plugin.synthesis.request import AnyVoice, Request
 from maskgct_plugin.synthesis.script import Draft, ScriptWriter
 from maskgct_plugin.synthesis.seeds import choose_seed
 from maskgct_plugin.synthesis.speech import Speech
@@ -34,20 +43,6 @@ from maskgct_plugin.synthesis.voice import Voice, VoiceEncoder
 from maskgct_plugin.text.languages import known_language
 
 MAX_BEST_OF = 100
-
-AnyVoice = Voice | str | os.PathLike[str]  # or the file of one
-
-
-@dataclass(frozen=True)
-class Request:
-    """One item of a batch."""
-
-    text: str
-    voice: AnyVoice
-    duration: float | None = None
-    seed: int | None = None
-    language: str = DEFAULT_LANGUAGE
-    best_of: int = 1
 
 
 class Options(TypedDict, total=False):
@@ -60,6 +55,8 @@ class Options(TypedDict, total=False):
     language: str
     prompt_language: str | None
     best_of: int  # samples of each piece, among which a recogniser picks
+    style_prompt: Prompt | Voice | None  # gives emotion, accent and pace
+    style_prompt_text: str | None
 
 
 class MaskGCT:
@@ -75,7 +72,7 @@ class MaskGCT:
         self.checkpoint, self.engine = checkpoint, Engine(checkpoint, device, precision, parts)
         self.device, self._tokenizer = self.engine.device, checkpoint.tokenizer
         self.planner = LengthPlanner(checkpoint, self.engine.timer)
-        self._encode_voice = VoiceEncoder(checkpoint.config, self.engine.codecs, self.device)
+        self.encoder = VoiceEncoder(checkpoint.config, self.engine.codecs, self.device)
         self._listener = Listener(asr, self._tokenizer, self.device)
         self.narrator = Narrator(self.engine, self.planner, self._listener)
 
@@ -127,16 +124,16 @@ class MaskGCT:
         recording = tidied(recording) if tidy and recording is not uncut else recording
         reading = self._tokenizer.read(prompt_text, language, "prompt text")
         check_prompt(Spoken(reading, recording.seconds))
-        return self._encode_voice(recording, prompt_text, language)
+        return self.encoder(recording, prompt_text, language)
 
     def forget_prompts(self) -> None:
         """The last few prompts are remembered, so that one given again is not encoded again."""
-        self._encode_voice.forget()
+        self.encoder.forget()
 
     def release_encoders(self) -> None:
         """Free the memory of the models that only a new prompt needs. They load again on need."""
         self._listener.release()
-        self._encode_voice.release()
+        self.encoder.release()
 
     def synthesize(
         self,
@@ -165,10 +162,48 @@ class MaskGCT:
         """Each result is what `synthesize` gives for that request alone."""
         return self.speak([self.prepare(request, preset) for request in requests])
 
+    def dub(
+        self,
+        subtitles: str | os.PathLike[str],
+        voice: AnyVoice | None = None,
+        *,
+        speakers: Mapping[str, AnyVoice] | None = None,
+        **options: Unpack[dubbing.Options],
+    ) -> dubbing.Dub:
+        """One track from SRT, WebVTT or ASS. `speakers` gives the labelled cues their voices."""
+        voices = {name: self.adopt(its) for name, its in (speakers or {}).items()}
+        usual = None if voice is None else self.adopt(voice)
+        return dubbing.dub(self, Path(subtitles), usual, voices, **options)
+
+    def edit(
+        self, audio: Audio, from_text: str, to_text: str, **options: Unpack[editing.Options]
+    ) -> editing.Edited:
+        """Make a recording of `from_text` say `to_text`. Only the changed words are made anew."""
+        return editing.edit(self, audio, from_text, to_text, **options)
+
+    def convert(
+        self,
+        audio: Audio,
+        prompt: Prompt | None = None,
+        *,
+        voice: AnyVoice | None = None,
+        seed: int | None = None,
+        preset: str = DEFAULT_PRESET,
+        progress: Progress | None = None,
+    ) -> Speech:
+        """A recording's words and timing, in another voice. Neither needs a transcript."""
+        if voice is not None and prompt is None:
+            target = self.adopt(voice)
+        elif prompt is not None and voice is None:
+            target = self.encoder(shortened(tidied(read_prompt(prompt))), "", "")
+        else:
+            raise MaskGCTError("give either a prompt or a voice")
+        return conversion.convert(self, audio, target, choose_seed(seed), preset, progress)
+
     def get_ready(self, preset: str = DEFAULT_PRESET) -> None:
         """Load now what would be loaded at first use, so that a failure comes before any item."""
         self.engine.generators(preset)
-        self._encode_voice.speech_encoder()
+        self.encoder.speech_encoder()
 
     def prepare(
         self, request: Request, preset: str = DEFAULT_PRESET, draft: Draft | None = None
@@ -177,23 +212,33 @@ class MaskGCT:
 
         `draft` is its text, where the caller has already read that.
         """
-        if preset not in PRESETS:
-            raise MaskGCTError(f"unknown preset {quoted(preset)}; choose from {', '.join(PRESETS)}")
+        self.checkpoint.config.preset(preset)
         best_of, as_original = request.best_of, preset == REFERENCE_PRESET
         if not (isinstance(best_of, numbers.Integral) and 1 <= best_of <= MAX_BEST_OF):
             raise MaskGCTError(f"best_of must be from 1 to {MAX_BEST_OF}, not {best_of!r}")
         draft = draft or Draft.read(request.text, request.language, self._tokenizer)
-        voice = request.voice if isinstance(request.voice, Voice) else Voice.load(request.voice)
-        if voice.seconds >= self.checkpoint.config.window_seconds:
-            raise MaskGCTError(f"the voice's {voice.seconds:.1f} s fill this model's whole window")
-        voice = self._encode_voice.adopt(voice)
-        reading = self._tokenizer.read(voice.text, voice.language, "prompt text")
-        reading = reading if as_original else self._tokenizer.closed(reading)
-        prompt = Spoken(reading, voice.seconds, voice.semantic_tokens.cpu().numpy())
+        voice = self.adopt(request.voice)
+        style = voice if request.style is None else self.adopt(request.style)
+        prompt = dataclasses.replace(
+            self.spoken(style, not as_original), longest_seconds=voice.seconds
+        )
         writer = ScriptWriter(self._tokenizer, self.planner, prompt)
         lines = writer.write(draft, request.duration, preset in WHOLE_PRESETS, as_original)
         seed = choose_seed(request.seed)
-        return Prepared(voice, prompt, lines, draft.language, seed, preset, best_of)
+        return Prepared(voice, style, prompt, lines, draft.language, seed, preset, best_of)
+
+    def adopt(self, voice: AnyVoice) -> Voice:
+        """A voice, or the file of one, in this model's tokens."""
+        voice = voice if isinstance(voice, Voice) else Voice.load(voice)
+        if voice.seconds >= self.checkpoint.config.window_seconds:
+            raise MaskGCTError(f"the voice's {voice.seconds:.1f} s fill this model's whole window")
+        return self.encoder.adopt(voice)
+
+    def spoken(self, voice: Voice, closed: bool = True) -> Spoken:
+        """The voice as the length planner sees it."""
+        reading = self._tokenizer.read(voice.text, voice.language, "prompt text")
+        reading = self._tokenizer.closed(reading) if closed else reading
+        return Spoken(reading, voice.seconds, voice.semantic_tokens.cpu().numpy())
 
     def speak(self, jobs: Sequence[Prepared]) -> list[Speech]:
         pieces = self.narrate(jobs)
@@ -201,12 +246,13 @@ class MaskGCT:
         next(pieces, None)  # which ends the progress bar
         return results
 
-    def narrate(self, jobs: Sequence[Prepared]) -> Iterator[Speech]:
+    def narrate(
+        self, jobs: Sequence[Prepared], progress: Progress | None = None
+    ) -> Iterator[Speech]:
         """Every piece of every job, with a progress bar on a terminal if some text is long."""
         total = sum(len(job.lines) for job in jobs)
-        hidden = None if total > len(jobs) else True
         pieces = self.narrator.narrate(jobs)
-        yield from tqdm(pieces, "Speaking", total, False, unit="piece", delay=2, disable=hidden)
+        return counted(pieces, total, "Speaking", progress) if total > len(jobs) else pieces
 
     def _prepare_call(
         self, text: str, prompt: Prompt | None, prompt_text: str | None, options: Options
@@ -226,4 +272,8 @@ class MaskGCT:
             options.get("seed"),
             options.get("best_of", 1),
         )
-        return self.prepare(Request(text, voice, duration, seed, language, best_of), preset, draft)
+        style, said = options.get("style_prompt"), options.get("style_prompt_text")
+        if style is not None and not isinstance(style, Voice):
+            style = self.voice(style, said, said and language)
+        request = Request(text, voice, duration, seed, language, best_of, style)
+        return self.prepare(request, preset, draft)

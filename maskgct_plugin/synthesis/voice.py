@@ -109,6 +109,11 @@ class VoiceEncoder:
             return voice
         return self(voice.recording, voice.text, voice.language)
 
+    def semantic_tokens(self, recording: Recording) -> Tensor:
+        features = self.speech_encoder()(recording.at_rate(FEATURE_SAMPLE_RATE))
+        with torch.inference_mode():
+            return self._codecs.semantic_codec.encode(self._codecs.standardizer(features))
+
     def forget(self) -> None:
         self._recent.clear()
 
@@ -133,10 +138,9 @@ class VoiceEncoder:
         )
 
     def _encode(self, recording: Recording) -> tuple[Tensor, Tensor, Tensor]:
-        features = self.speech_encoder()(recording.at_rate(FEATURE_SAMPLE_RATE))
+        semantic = self.semantic_tokens(recording)
         wave = torch.tensor(recording.at_rate(SAMPLE_RATE), device=self._device)
         with torch.inference_mode():
-            semantic = self._codecs.semantic_codec.encode(self._codecs.standardizer(features))
             acoustic, timbre = self._codecs.acoustic_codec.encode(wave)
         frames = min(len(semantic), len(acoustic))  # the two often differ by one
         return semantic[:frames], acoustic[:frames], timbre

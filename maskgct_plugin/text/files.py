@@ -1,5 +1,6 @@
 """Text files, as editors save them."""
 
+import math
 import re
 from pathlib import Path
 
@@ -13,10 +14,12 @@ _DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"%PDF")
 _MAX_TABLE_MEGABYTES = 2048  # some ten million utterances; a larger corpus comes as tar shards
 
 
-def read_text(path: Path, max_megabytes: int = 1, language: str | None = None) -> str:
-    """`language` tells which code page Windows would have saved it in, if it is not Unicode."""
+def read_text(
+    path: Path, max_megabytes: int = 1, language: str | None = None, encoding: str | None = None
+) -> str:
+    """If it is not Unicode, it is in `encoding`, or in Windows's code page for `language`."""
     language = (language or "en").lower()[:2]
-    code_page = _CODE_PAGES.get(language, "cp1252")
+    code_page = encoding or _CODE_PAGES.get(language, "cp1252")
     try:
         with path.open("rb") as file:
             content = file.read((max_megabytes << 20) + 1)
@@ -27,7 +30,7 @@ def read_text(path: Path, max_megabytes: int = 1, language: str | None = None) -
     if content.startswith(_DOCUMENTS):
         raise MaskGCTError(f"{path} is a document or workbook: save it as plain text or CSV")
     # Its measure of garble also counts accents and wide marks, which English has few of.
-    garble = 0.2 if language == "en" else 0.6
+    garble = math.inf if encoding else 0.2 if language == "en" else 0.6
     found = charset_normalizer.from_bytes(
         content, cp_isolation=[*_UNICODE, code_page], threshold=garble
     )

@@ -1,12 +1,14 @@
 """Tables as people and spreadsheets save them: any common separator, a title above the header."""
 
 import csv
+import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from maskgct_plugin.errors import MaskGCTError, quoted, warn
+from maskgct_plugin.files import write_text
 from maskgct_plugin.text.files import read_lines
 
 MAX_MEGABYTES = 256  # about a million rows
@@ -65,6 +67,16 @@ def read_sheet(
     if not rows:
         raise MaskGCTError(f"{path} has no rows")
     return rows
+
+
+def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As CSV. A text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    table = io.StringIO()
+    csv.writer(table, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [f"'{c}" if isinstance(c, str) and c.lstrip().startswith(tuple("=+-@")) else c for c in row]
+        for row in (header, *rows)
+    )
+    write_text(path, table.getvalue())
 
 
 def find_header(

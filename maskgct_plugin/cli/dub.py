@@ -1,0 +1,93 @@
+"""Turn SRT, WebVTT or ASS subtitles into one track, or into a video's new track."""
+
+import argparse
+import codecs
+from pathlib import Path
+
+from maskgct_plugin.audio.units import clock
+from maskgct_plugin.choices import MAX_SPEED
+from maskgct_plugin.cli import options
+from maskgct_plugin.errors import MaskGCTError, warn
+from maskgct_plugin.files import check_apart
+
+_NOTES_SHOWN = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("subtitles", type=Path, metavar="SUBTITLES")
+    kinds = "audio; or with a video as --source, .mp4, .mov, .mkv or .webm"
+    add("--out", type=Path, required=True, metavar="FILE", help=kinds)
+    options.add_voice(parser, required=False)
+    labelled = "a recording or saved voice for the cues with that label; give it for each"
+    add("--speaker", type=speaker, action="append", default=[], metavar="NAME=FILE", help=labelled)
+    add("--source", type=Path, metavar="FILE", help="the original, which lends voices and manner")
+    add("--source-subtitles", type=Path, metavar="FILE", help="what the original says, and when")
+    add("--source-language", metavar="LANGUAGE", help="(default: --prompt-language, or --language)")
+    add("--encoding", type=encoding, help="of subtitles that are not Unicode, such as gbk")
+    add("--max-speed", type=float, default=MAX_SPEED, metavar="X", help="(default: %(default)s)")
+    options.add_synthesis(parser)
+
+
+def speaker(text: str) -> tuple[str, Path]:
+    name, file = text.split("=", 1)
+    return name.strip(), Path(file).expanduser()
+
+
+def encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError as error:
+        raise ValueError(name) from error
+    return codecs.lookup(name).name
+
+
+def run(args: argparse.Namespace) -> None:
+    from maskgct_plugin.audio.output import check_output
+    from maskgct_plugin.audio.video import VIDEO_FORMATS, check_video, write_video
+    from maskgct_plugin.runtime.checkpoint import Checkpoint
+    from maskgct_plugin.text.subtitles import read_cues
+
+    inputs = {"source": args.source, "prompt": args.prompt, "subtitles": args.subtitles}
+    check_apart([args.out], inputs | {f"voice of {name}": file for name, file in args.speaker})
+    if not (is_video := args.out.suffix.lower() in VIDEO_FORMATS):
+        check_output(args.out)
+    elif args.source:
+        check_video(args.source, args.out)
+    else:
+        raise MaskGCTError(f"{args.out} is a video: give the one to copy as --source")
+    options.check_voice(args)
+    read_cues(args.subtitles, args.language, args.encoding)
+
+    tts = options.load(args, Checkpoint.open(args.model))
+    speakers = {
+        name: options.open_voice(args, tts, file, None, args.prompt_language)
+        for name, file in args.speaker
+    }
+    lends_voices = args.source_subtitles or not is_video  # else it lends its picture alone
+    report, cache = (args.out.with_name(args.out.name + end) for end in (".report.csv", ".cues"))
+    dub = tts.dub(
+        args.subtitles,
+        options.voice(args, tts) if args.prompt or args.voice else None,
+        speakers=speakers,
+        source=args.source if lends_voices else None,
+        source_subtitles=args.source_subtitles,
+        source_language=args.source_language or args.prompt_language,
+        cache=cache,
+        **{
+            k: vars(args)[k]
+            for k in ("language", "encoding", "max_speed", "seed", "preset", "best_of")
+        },
+    )
+    if is_video:
+        write_video(args.source, args.out, dub.audio, dub.sample_rate)
+    else:
+        dub.save(args.out)
+    dub.save_report(report)
+    noted = [result for result in dub.cues if result.notes]
+    for result in noted[:_NOTES_SHOWN]:
+        warn(f"cue {result.cue.number}, at {clock(result.cue.start)}: {'; '.join(result.notes)}")
+    print(
+        f"Wrote {args.out}: {len(dub.cues)} cues, {sum(r.is_new for r in dub.cues)} newly said, "
+        f"{len(noted)} with notes in {report}; {options.describe(args, tts, dub.seed, None)}"
+    )

@@ -1,0 +1,38 @@
+"""Change some words of a recording, and leave the rest of it as it is."""
+
+import argparse
+from pathlib import Path
+
+from maskgct_plugin.cli import options
+from maskgct_plugin.files import check_apart
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("audio", type=Path, metavar="AUDIO")
+    for side, meaning in (("from", "all that it says"), ("to", "all that it should say")):
+        either = parser.add_mutually_exclusive_group(required=True).add_argument
+        either(f"--{side}-text", metavar="TEXT", help=meaning)
+        either(f"--{side}-text-file", type=Path, metavar="FILE")
+    add("--out", type=Path, required=True, metavar="FILE", help=".wav or .flac loses nothing")
+    add("--aligner", metavar="MODEL", help="a wav2vec 2.0 recogniser; English needs none")
+    options.add_sampling(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from maskgct_plugin.audio.output import check_output
+    from maskgct_plugin.runtime.checkpoint import Checkpoint
+
+    check_output(args.out)
+    check_apart([args.out], {"recording": args.audio})
+    old = options.text(args.from_text, args.from_text_file, args.language)
+    new = options.text(args.to_text, args.to_text_file, args.language)
+    tts = options.load(args, Checkpoint.open(args.model))
+    given = {key: vars(args)[key] for key in ("language", "seed", "preset", "aligner")}
+    edited = tts.edit(args.audio, old, new, **given)
+    edited.save(args.out)
+    for change in edited.changes:
+        start, end = change.old_span
+        print(f"{start:.2f} to {end:.2f} s: {change.old_words!r} is now {change.new_words!r}")
+    count = f"{len(edited.changes)} change{'s' * (len(edited.changes) != 1)}"
+    print(f"Wrote {args.out}: {count}, {options.describe(args, tts, edited.seed, None)}")

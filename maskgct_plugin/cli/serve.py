@@ -1,0 +1,53 @@
+"""Start the studio page, and an OpenAI-compatible speech API over saved voices."""
+
+import argparse
+import ipaddress
+import os
+import socket
+from pathlib import Path
+
+from maskgct_plugin.choices import DEFAULT_PRESET, PRESETS
+from maskgct_plugin.cli import options
+from maskgct_plugin.errors import MaskGCTError
+
+KEY_VARIABLE = "MASKGCT_API_KEY"
+_SHORTEST_KEY = 12
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    saved = "NAME.safetensors for each voice, from `maskgct voice` (default: %(default)s)"
+    add("--voices", type=Path, default=Path("voices"), metavar="DIR", help=saved)
+    add("--host", default="127.0.0.1", help="any other address needs a key (default: %(default)s)")
+    add("--port", type=int, default=7860, help="0 takes a free one (default: %(default)s)")
+    add("--api-key", metavar="KEY", help=f"better given as {KEY_VARIABLE}, which others cannot see")
+    add("--preset", choices=PRESETS, default=DEFAULT_PRESET, help="(default: %(default)s)")
+    options.add_runtime(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from maskgct_plugin.runtime.checkpoint import Checkpoint
+
+    key = args.api_key or os.environ.get(KEY_VARIABLE)
+    try:
+        family, *_, address = socket.getaddrinfo(
+            args.host or None, args.port, flags=socket.AI_PASSIVE
+        )[0]
+        if not ipaddress.ip_address(address[0]).is_loopback and len(key or "") < _SHORTEST_KEY:
+            raise MaskGCTError(
+                f"serving on {address[0]} needs a key of {_SHORTEST_KEY} characters or more "
+                f"in {KEY_VARIABLE}"
+            )
+        listener = socket.create_server((str(address[0]), args.port), family=family)
+    except (OSError, OverflowError) as error:
+        raise MaskGCTError(f"cannot listen on {args.host}, port {args.port}: {error}") from error
+    with listener:
+        try:
+            from maskgct_plugin.web.server import serve
+        except ModuleNotFoundError as error:
+            raise MaskGCTError(
+                f"serving needs the package {error.name}: pip install '.[web]'"
+            ) from error
+        tts = options.load(args, Checkpoint.open(args.model))
+        tts.get_ready(args.preset)
+        serve(tts, Path(args.model).name, args.preset, args.voices, listener, key)

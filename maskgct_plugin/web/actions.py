@@ -1,0 +1,140 @@
+"""What the page's buttons do. Each runs in the model's thread, and gives a file and a remark."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from maskgct_plugin.audio.sound import Sound
+from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.synthesis.progress import Progress
+from maskgct_plugin.synthesis.request import Request
+from maskgct_plugin.synthesis.speech import Speech
+from maskgct_plugin.synthesis.tts import MaskGCT
+from maskgct_plugin.synthesis.voice import Voice
+from maskgct_plugin.web.api import MAX_SPEECH_SECONDS, within_limit
+from maskgct_plugin.web.voices import Voices
+
+MAX_CHARACTERS = 60_000  # about an hour
+RECORDED = "From the recording"
+
+
+@dataclass(frozen=True)
+class Actions:
+    tts: MaskGCT
+    voices: Voices
+    preset: str
+    scratch: Path
+
+    def synthesize(
+        self,
+        progress: Progress,
+        saved: str,
+        prompt: str | None,
+        said: str,
+        text: str,
+        style: str | None,
+        duration: float | None,
+        language: str,
+        seed: int | None,
+    ) -> tuple[str, str]:
+        text, voice = _bounded(text), self._voice(saved, prompt, said, language)
+        manner = self.tts.voice(style) if style else None
+        request = Request(text, voice, duration or None, seed, language, style=manner)
+        job = within_limit(self.tts.prepare(request, self.preset))
+        speech = Speech.joined(list(self.tts.narrate([job], progress)))
+        remark = f"{speech.seconds:.2f} s, seed {speech.seed}. The prompt says: {voice.text}"
+        return self._saved(speech, "speech.wav"), remark
+
+    def dub(
+        self,
+        progress: Progress,
+        saved: str,
+        prompt: str | None,
+        said: str,
+        subtitles: str | None,
+        source: str | None,
+        source_subtitles: str | None,
+        source_language: str,
+        language: str,
+        seed: int | None,
+    ) -> tuple[str, dict[str, object], str]:
+        is_lent = source and saved == RECORDED and not prompt
+        dub = self.tts.dub(
+            _given(subtitles, "the subtitles"),
+            None if is_lent else self._voice(saved, prompt, said, language),
+            source=source,
+            source_subtitles=source_subtitles,
+            source_language=source_language,
+            language=language,
+            seed=seed,
+            preset=self.preset,
+            progress=progress,
+        )
+        header, rows = dub.report()
+        noted = sum(bool(cue.notes) for cue in dub.cues)
+        remark = f"{len(rows)} cues, {noted} with notes, seed {dub.seed}."
+        return self._saved(dub, "dub.wav"), {"headers": header, "data": rows}, remark
+
+    def edit(
+        self, progress: Progress, audio: str | None, old: str, new: str, seed: int | None
+    ) -> tuple[str, str]:
+        edited = self.tts.edit(
+            _checked(audio),
+            _bounded(old),
+            _bounded(new),
+            seed=seed,
+            preset=self.preset,
+            progress=progress,
+        )
+        lines = [
+            f"{c.new_span[0]:.2f} s: {c.old_words!r} is now {c.new_words!r}" for c in edited.changes
+        ]
+        return self._saved(edited, "edited.wav"), "\n".join(lines) or "No word is changed."
+
+    def convert(
+        self,
+        progress: Progress,
+        saved: str,
+        prompt: str | None,
+        audio: str | None,
+        seed: int | None,
+    ) -> tuple[str, str]:
+        target: dict[str, Any] = (
+            {"prompt": _given(prompt, "a recording of the voice")}
+            if saved == RECORDED
+            else {"voice": self.voices.load(saved)}
+        )
+        speech = self.tts.convert(
+            _checked(audio), **target, seed=seed, preset=self.preset, progress=progress
+        )
+        return self._saved(speech, "converted.wav"), f"{speech.seconds:.2f} s, seed {speech.seed}."
+
+    def _voice(self, saved: str, prompt: str | None, said: str, language: str) -> Voice:
+        if saved != RECORDED:
+            return self.voices.load(saved)
+        said = _bounded(said).strip()
+        return self.tts.voice(
+            _given(prompt, "a recording of the voice"), said or None, (said and language) or None
+        )
+
+    def _saved(self, result: Any, name: str) -> str:
+        result.save(path := Path(tempfile.mkdtemp(dir=self.scratch)) / name)
+        return str(path)
+
+
+def _given(file: str | None, what: str) -> str:
+    if not file:
+        raise MaskGCTError(f"give {what}")
+    return file
+
+
+def _checked(audio: str | None) -> str:
+    Sound.read(Path(path := _given(audio, "the recording")), MAX_SPEECH_SECONDS, "the recording")
+    return path
+
+
+def _bounded(text: str | None) -> str:
+    if len(text or "") > MAX_CHARACTERS:
+        raise MaskGCTError(f"the page takes at most {MAX_CHARACTERS:,} characters")
+    return text or ""

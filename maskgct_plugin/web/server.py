@@ -1,0 +1,83 @@
+"""The page and the API as one application, on a socket that is already bound."""
+
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import fastapi
+import gradio as gr
+import uvicorn
+
+from maskgct_plugin.synthesis.tts import MaskGCT
+from maskgct_plugin.web.actions import Actions
+from maskgct_plugin.web.api import speech_api
+from maskgct_plugin.web.guard import MAX_UPLOAD_BYTES, Guard
+from maskgct_plugin.web.page import build_page
+from maskgct_plugin.web.voices import Voices
+from maskgct_plugin.web.worker import Worker
+
+_KEPT_SECONDS, _KEPT_BYTES = 6 * 3600, 8 << 30  # of uploads and results
+_SWEEP_SECONDS = 30
+_MOST_CONNECTIONS = 512
+
+
+def serve(
+    tts: MaskGCT, model: str, preset: str, folder: Path, listener: socket.socket, key: str | None
+) -> None:
+    address, port = listener.getsockname()[:2]
+    with tempfile.TemporaryDirectory(prefix="maskgct-") as made:
+        scratch, worker, voices = Path(made).resolve(), Worker(tts), Voices(folder)
+        os.environ.update(GRADIO_TEMP_DIR=str(scratch), GRADIO_ANALYTICS_ENABLED="False")
+        threading.Thread(target=_keep_sweeping, args=[scratch], daemon=True).start()
+        app = fastapi.FastAPI(openapi_url=None)
+        app.include_router(speech_api(worker, voices, model, preset))
+        gr.mount_gradio_app(
+            app,
+            build_page(worker, Actions(tts, voices, preset, scratch), model),
+            "/",
+            # Its usual fonts come from Google.
+            theme=gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+            footer_links=[],
+            run_history=False,
+            max_file_size=MAX_UPLOAD_BYTES,
+            show_error=False,
+            ssr_mode=False,
+            enable_monitoring=False,
+            mcp_server=False,
+        )
+        config = uvicorn.Config(
+            Guard(app, key, address, scratch),
+            ws="none",
+            log_level="warning",
+            limit_concurrency=_MOST_CONNECTIONS,
+            timeout_graceful_shutdown=3,
+        )
+        url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
+        print(f"The studio is at {url} and the API at {url}/v1", flush=True)
+        print(f"Voices in {folder}: {', '.join(voices.names()) or 'none yet'}", flush=True)
+        # uvicorn raises a signal again once it has stopped, and the files must go before that.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        uvicorn.Server(config).run([listener])
+
+
+def sweep(scratch: Path) -> None:
+    """Delete what is old, and the oldest of the rest if it takes too much room."""
+    room, now = _KEPT_BYTES, time.time()
+    for folder in sorted(scratch.iterdir(), key=os.path.getmtime, reverse=True):
+        room -= sum(file.stat().st_size for file in folder.rglob("*"))
+        if room < 0 or now - folder.stat().st_mtime > _KEPT_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _keep_sweeping(scratch: Path) -> None:
+    while True:
+        time.sleep(_SWEEP_SECONDS)
+        with contextlib.suppress(OSError):  # a file went while it was counted
+            sweep(scratch)

@@ -1,0 +1,135 @@
+"""Editing, conversion and style prompts, with nano."""
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+
+from maskgct_plugin import MaskGCTError, Speech
+from maskgct_plugin.audio.recording import Recording
+from maskgct_plugin.audio.splicing import FADE_SECONDS
+from maskgct_plugin.models.source_filter.analysis import analyse
+from maskgct_plugin.runtime import word_aligner
+from maskgct_plugin.synthesis import conversion
+
+CLIP = "data/LibriSpeech/test-clean/672/122797/672-122797-0007.flac"
+SAID = "In autumn the wood cutters always came and felled some of the largest trees."
+
+
+def pitch(samples):
+    tracks = analyse(torch.tensor(samples))
+    return float(tracks.pitch[tracks.voicing > 0].median())
+
+
+def assert_the_rest_is_untouched(old, new, changes, rate):
+    fade = round(FADE_SECONDS * rate)
+    kept = []
+    for audio, spans in (
+        (old, [c.old_span for c in changes]),
+        (new, [c.new_span for c in changes]),
+    ):
+        is_kept = np.ones(len(audio), bool)
+        for start, end in spans:
+            assert start * 50 == pytest.approx(round(start * 50), abs=0.01)  # on a frame
+            is_kept[max(0, round(start * rate) - fade) : round(end * rate) + fade] = False
+        kept.append(audio[is_kept])
+    np.testing.assert_array_equal(*kept)
+    assert len(kept[0]) > len(old) / 2
+
+
+def test_the_command_edits_several_places_at_the_files_own_rate(cli, shared, tmp_path, wer):
+    mono = Recording.read(shared / CLIP, 30).at_rate(44_100)
+    soundfile.write(tmp_path / "in.wav", np.stack([mono, mono / 2], 1), 44_100, "PCM_24")
+    wanted = "In winter the wood cutters came and slowly felled some of the largest trees."
+    options = ["--from-text", SAID, "--to-text", wanted, "--model", "nano", "--seed", 0]
+    status, out, _ = cli("edit", tmp_path / "in.wav", *options, "--out", tmp_path / "out.flac")
+    assert status == 0 and "'autumn' is now 'winter'" in out and "3 changes" in out
+    (old, _), (new, rate) = (
+        soundfile.read(tmp_path / n, dtype="int32") for n in ("in.wav", "out.flac")
+    )
+    assert (
+        rate == 44_100
+        and (new[:20_000] == old[:20_000]).all()
+        and (new[-60_000:] == old[-60_000:]).all()
+    )
+    np.testing.assert_allclose(new[:, 1] / 2**31, new[:, 0] / 2**32, atol=1e-4)
+    assert wer([wanted], [Speech(np.float32(new[:, 0] / 2**31), rate, None, None, 0)]) < 25
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"In ": "Each ", " trees": " oaks"},
+        {"In ": "And in ", "trees": "trees there"},
+        {"In ": "", " trees": ""},
+    ],
+)
+def test_both_ends_can_be_replaced_added_to_and_cut(nano, shared, changes):
+    old, wanted = Recording.read(shared / CLIP, 30), SAID
+    for words, others in changes.items():
+        wanted = wanted.replace(words, others)
+    edited = nano.edit(shared / CLIP, SAID, wanted, seed=0, preset="fast")
+    first, last = edited.changes
+    assert first.old_span[1] < 1 and last.old_span[0] > 5
+    assert all((c.new_span[1] - c.new_span[0] > 0.1) == bool(c.new_words) for c in edited.changes)
+    assert_the_rest_is_untouched(old.samples, edited.audio, edited.changes, 16_000)
+
+
+def test_no_change_returns_the_input(nano, prompt):
+    samples = np.random.default_rng(0).uniform(-1, 1, (9000, 2))
+    edited = nano.edit((samples, 8000), "It is 5, Tom.", "it is five Tom!")
+    assert edited.changes == () and (edited.audio == samples).all()
+
+
+def test_a_long_recording_is_aligned_in_stretches(nano, prompt, monkeypatch):
+    monkeypatch.setattr(word_aligner, "_STRETCH_LETTERS", 30)
+    monkeypatch.setattr(word_aligner, "_WINDOW_FRAMES", 200)
+    one = Recording.read(prompt[0], 30)
+    words = prompt[1].split()
+    shorter = " ".join([*words, *words[:3], *words[4:]])
+    edited = nano.edit((np.tile(one.samples, 2), one.rate), " ".join(words * 2), shorter)
+    (late,), (early,) = (
+        edited.changes,
+        nano.edit(prompt[0], prompt[1], " ".join(words[:3] + words[4:])).changes,
+    )
+    np.testing.assert_allclose(np.subtract(late.old_span, one.seconds), early.old_span, atol=0.05)
+
+
+def test_a_wrong_transcript_is_refused(nano, prompt):
+    with pytest.raises(MaskGCTError, match="does not say its transcript"):
+        nano.edit(
+            prompt[0], "Quite different words were spoken by everybody.", "Quite other words."
+        )
+
+
+def test_conversion_keeps_words_length_and_silence(cli, prompt, shared, tmp_path, wer, monkeypatch):
+    monkeypatch.setattr(conversion, "_LONGEST_SECONDS", 5)
+    source = np.pad(Recording.read(shared / CLIP, 30).at_rate(24_000), (0, 24_007))
+    soundfile.write(tmp_path / "in.wav", source, 24_000)
+    options = ["--prompt", prompt[0], "--model", "nano", "--seed", 0, "--out", tmp_path / "out.wav"]
+    assert cli("convert", tmp_path / "in.wav", *options)[0] == 0
+    result, target = Recording.read(tmp_path / "out.wav", 30).samples, Recording.read(prompt[0], 30)
+    assert len(result) == len(source) and not result[-20_000:].any()
+    assert (
+        abs(pitch(result) - pitch(target.at_rate(24_000)))
+        < 0.2
+        < abs(pitch(result) - pitch(source))
+    )
+    assert wer([SAID], [Speech(result, 24_000, None, None, 0)]) < 30
+
+
+def test_a_style_prompt_gives_the_pace_and_not_the_voice(nano, voice, prompt):
+    usual, speeches = Recording.read(prompt[0], 30), []
+    for speed in (0.75, 1.3):
+        style = {
+            "style_prompt": (usual.samples, round(usual.rate * speed)),
+            "style_prompt_text": prompt[1],
+        }
+        speeches.append(
+            nano.synthesize(
+                "We walked along the river.", voice=voice, seed=0, preset="fast", **style
+            )
+        )
+    slow, fast = speeches
+    assert slow.seconds > 1.15 * fast.seconds
+    assert all(abs(pitch(s.audio) - pitch(voice.recording.samples)) < 0.2 for s in speeches)

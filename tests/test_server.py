@@ -1,0 +1,235 @@
+"""`maskgct serve` as a process: OpenAI's own client, many clients at once, and Chromium."""
+
+import io
+import os
+import re
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import httpx
+import numpy as np
+import openai
+import pytest
+import soundfile
+from playwright.sync_api import expect
+from starlette.responses import PlainTextResponse
+from starlette.testclient import TestClient
+
+from maskgct_plugin import Request
+from maskgct_plugin.audio.recording import Recording
+from maskgct_plugin.web import server as server_module
+from maskgct_plugin.web import worker as worker_module
+from maskgct_plugin.web.guard import Guard
+
+KEY = "a key for the tests"
+
+
+@pytest.fixture(scope="module")
+def server(voice, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("server")
+    voice.save(folder / "voices/Ann.safetensors")
+    voice.save(folder / "private.safetensors")
+    (folder / "tmp").mkdir()
+    command = [sys.executable, "-m", "maskgct_plugin", "serve", "--model", "nano", "--port", "0"]
+    environment = {**os.environ, "TMPDIR": str(folder / "tmp")}
+    with subprocess.Popen(
+        [*command, "--preset", "fast"],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        text=True,
+        env=environment,
+    ) as process:
+        try:
+            url = process.stdout.readline().split()[4]
+            with httpx.Client(base_url=url, timeout=300, trust_env=False) as http:
+                yield SimpleNamespace(url=url, http=http, folder=folder)
+        finally:
+            process.terminate()
+    assert url.startswith("http://127.0.0.1:") and not list(folder.glob("tmp/maskgct-*"))
+
+
+def test_the_official_client_gets_audio(server):
+    client = openai.OpenAI(base_url=f"{server.url}/v1", api_key="none", http_client=server.http)
+
+    def seconds(**options):
+        answer = client.audio.speech.create(
+            model="tts-1", voice="ann", input="Good day to you.", **options
+        )
+        if options.get("response_format") == "pcm":
+            return len(answer.content) / 48_000
+        return Recording.decode(io.BytesIO(answer.content), 30, "it").seconds
+
+    usual = seconds()
+    for kind in ("wav", "flac", "opus", "aac", "pcm"):
+        assert seconds(response_format=kind) == pytest.approx(usual, abs=0.12)
+    assert seconds(response_format="wav", speed=0.5) == pytest.approx(2 * usual, abs=0.12)
+    assert [model.id for model in client.models.list()] == ["nano"]
+    with pytest.raises(openai.BadRequestError, match="no voice 'alloy'; saved: Ann"):
+        client.audio.speech.create(model="tts-1", voice="alloy", input="Hi.")
+
+
+def test_sixteen_clients_each_get_their_own_answer(server, nano, voice):
+    good = [
+        {"input": f"Number {n}.", "voice": "Ann", "seed": n, "response_format": "wav"}
+        for n in range(8)
+    ]
+    bad = [
+        ({"input": "Hi.", "voice": "../private"}, 400, "there is no voice"),
+        ({"input": "Привет", "voice": "Ann"}, 400, "not English"),
+        ({"input": "a" * 4097, "voice": "Ann"}, 400, "at most 4096"),
+        ({"input": "a" * 2**20, "voice": "Ann"}, 413, "over the limit"),
+        ({"input": "Hi {pause 600}" * 9, "voice": "Ann"}, 400, "at most 3600 s"),
+        ({"input": "Hi.", "voice": "Ann", "instructions": "Be sad."}, 400, "instructions"),
+        ({"input": "Hi.", "voice": "Ann", "speed": 9}, 400, "speed"),
+        ([], 400, "not valid"),
+    ]
+    bodies = [body for pair in zip(good, (body for body, *_ in bad), strict=True) for body in pair]
+    with ThreadPoolExecutor(16) as pool:
+        answers = list(
+            pool.map(lambda body: server.http.post("/v1/audio/speech", json=body), bodies)
+        )
+    wanted = nano.synthesize_batch(
+        [Request(b["input"], voice, seed=b["seed"]) for b in good], "fast"
+    )
+    for answer, speech in zip(answers[::2], wanted, strict=True):
+        np.testing.assert_allclose(
+            soundfile.read(io.BytesIO(answer.content))[0], speech.audio, atol=1e-4
+        )
+    for answer, (_, status, message) in zip(answers[1::2], bad, strict=True):
+        assert answer.status_code == status and message in answer.json()["error"]["message"]
+
+
+def test_a_warning_reaches_the_client(server):
+    answer = server.http.post("/v1/audio/speech", json={"input": "Hi 🙂", "voice": {"id": "Ann"}})
+    assert "has no reading" in answer.headers["X-Warnings"]
+
+
+def test_no_path_that_a_request_names_is_read(server):
+    private = str(server.folder / "private.safetensors")
+    assert server.http.get(f"/gradio_api/file={private}").status_code == 403
+    for path in (private, f"{server.url}/config"):
+        data = [{"path": path, "meta": {"_type": "gradio.FileData"}}]
+        answer = server.http.post("/gradio_api/queue/join", json={"data": data, "fn_index": 0})
+        assert answer.status_code == 403 and "uploaded, not named" in answer.text
+
+
+def test_the_guard_asks_for_the_key_and_turns_other_sites_away(tmp_path):
+    def status(key, method="GET", path="/", **options):
+        guard = Guard(PlainTextResponse("in"), key, "127.0.0.1", tmp_path)
+        return TestClient(guard, "http://localhost").request(method, path, **options).status_code
+
+    assert [status(KEY), status(KEY, auth=("me", "wrong")), status(KEY, auth=("me", KEY))] == [
+        401,
+        401,
+        200,
+    ]
+    assert status(KEY, headers={"Authorization": f"Bearer {KEY}", "Host": "studio.test"}) == 200
+    assert [status(None), status(None, headers={"Host": "other.test"})] == [200, 403]
+    assert status(None, headers={"Origin": "http://other.test"}) == 403
+    assert status(None, "POST", "/gradio_api/upload", headers={"Content-Length": str(2**30)}) == 413
+
+
+def test_another_address_needs_a_key(cli, monkeypatch):
+    monkeypatch.delenv("MASKGCT_API_KEY", raising=False)
+    status, _, err = cli("serve", "--model", "nano", "--host", "0.0.0.0")
+    assert status == 1 and "needs a key" in err
+
+
+def test_waiting_requests_are_one_batch_and_the_queue_is_bounded(nano, voice, monkeypatch):
+    monkeypatch.setattr(worker_module, "MAX_WAITING", 3)
+    speak, sizes, busy, free = nano.speak, [], threading.Event(), threading.Event()
+    monkeypatch.setattr(nano, "speak", lambda jobs: (sizes.append(len(jobs)), speak(jobs))[1])
+    worker = worker_module.Worker(nano)
+    worker.submit(lambda: (busy.set(), free.wait()))
+    busy.wait()
+    jobs = [worker.submit(lambda: nano.prepare(Request("Hi.", voice), "fast")) for _ in range(3)]
+    with pytest.raises(worker_module.BusyError):
+        worker.submit(print)
+    jobs.pop().cancel()
+    free.set()
+    assert all(job.result()[0].seconds > 0.5 for job in jobs) and sizes == [2]
+
+
+def test_old_files_are_swept(tmp_path):
+    for name in ("old", "new"):
+        (tmp_path / name).mkdir()
+    os.utime(tmp_path / "old", (0, 0))
+    server_module.sweep(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["new"]
+
+
+@pytest.fixture
+def studio(server, page):
+    page.goto(server.url)
+    expect(page.get_by_text("only with its owner's consent")).to_be_visible(timeout=60_000)
+
+    def open_tab(name):
+        page.get_by_role("tab", name=name).click()
+        return page.get_by_role("tabpanel").filter(visible=True)
+
+    return open_tab
+
+
+def upload(tab, label, file):
+    block = tab.locator(".block", has=tab.page.get_by_text(label, exact=True)).last
+    with tab.page.expect_response("**/gradio_api/upload?*"):
+        block.locator("input[type=file]").first.set_input_files(file)
+    expect(block.get_by_role("button", name="Clear").first).to_be_visible()
+
+
+def choose_ann(tab):
+    tab.get_by_label("Voice", exact=True).click()
+    tab.page.get_by_role("option", name="Ann").click()
+
+
+def result_of(tab, button, remark, tmp_path):
+    """Press the button, and download what comes of it."""
+    tab.get_by_role("button", name=button).click()
+    expect(tab.get_by_label("Remarks")).to_have_value(re.compile(remark), timeout=200_000)
+    with tab.page.expect_download() as download:
+        tab.get_by_label("Download").last.click()
+    download.value.save_as(tmp_path / "result.wav")
+    expect(tab.locator("canvas").last).to_be_visible()
+    tab.page.screenshot(path=tmp_path / "page.png", full_page=True)
+    return Recording.read(tmp_path / "result.wav", 60)
+
+
+def test_the_speak_tab(studio, prompt, tmp_path):
+    tab = studio("Speak")
+    tab.get_by_label("Text", exact=True).fill("Hello, and welcome to the studio.")
+    tab.get_by_role("button", name="Speak the text").click()
+    expect(tab.page.get_by_text("give a recording of the voice").first).to_be_visible()
+    expect(tab.get_by_label("Record audio").first).to_be_visible()
+    upload(tab, "A recording of the voice", prompt[0])
+    tab.get_by_label("What it says").fill(prompt[1])
+    assert 1 < result_of(tab, "Speak the text", "seed", tmp_path).seconds < 4
+
+
+def test_the_dub_tab(studio, tmp_path):
+    text = "Hi <img src=x onerror=alert(1)>"
+    (tmp_path / "a.srt").write_text(f"1\n00:00:01,000 --> 00:00:09,000\n{text}\n")
+    tab = studio("Dub")
+    tab.page.on("dialog", lambda _: pytest.fail("a cue ran as a script"))
+    choose_ann(tab)
+    upload(tab, "Subtitles: SRT, WebVTT or ASS", tmp_path / "a.srt")
+    assert result_of(tab, "Dub the subtitles", "1 cues", tmp_path).seconds == 9
+    assert not tab.locator("img[src=x]").count()
+
+
+def test_the_edit_tab(studio, prompt, tmp_path):
+    tab, (first, _, *rest) = studio("Edit"), prompt[1].split()
+    upload(tab, "The recording to edit, in English", prompt[0])
+    tab.get_by_label("It says").fill(prompt[1])
+    tab.get_by_label("It should say").fill(" ".join([first, "yellow", *rest]))
+    assert result_of(tab, "Edit the recording", "is now 'yellow'", tmp_path).rate == 22_050
+
+
+def test_the_convert_tab(studio, prompt, tmp_path):
+    tab = studio("Convert")
+    choose_ann(tab)
+    upload(tab, "The recording to convert", prompt[0])
+    result = result_of(tab, "Convert the recording", "seed", tmp_path)
+    assert result.seconds == pytest.approx(soundfile.info(prompt[0]).duration, abs=1e-3)

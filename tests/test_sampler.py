@@ -60,6 +60,7 @@ schedules = st.builds(
     guidance=st.sampled_from([0, 2.5]),
     guided_steps=st.sampled_from([None, 2]),
     prompt_every=st.integers(1, 3),
+    inherits_prompt=st.booleans(),
 )
 quick = settings(max_examples=40, derandomize=True, deadline=None)
 

@@ -188,7 +188,7 @@ def choose_ann(tab):
 def result_of(tab, button, remark, tmp_path):
     """Press the button, and download what comes of it."""
     tab.get_by_role("button", name=button).click()
-    expect(tab.get_by_label("Remarks")).to_have_value(re.compile(remark), timeout=200_000)
+    expect(tab.get_by_label("Remarks")).to_have_value(re.compile(remark), timeout=90_000)
     with tab.page.expect_download() as download:
         tab.get_by_label("Download").last.click()
     download.value.save_as(tmp_path / "result.wav")

@@ -100,6 +100,21 @@ def test_a_step_reads_nothing_back_from_the_device(schedule):
     assert (done.tokens.shape, len(done.open_rows)) == ((30,), 0)
 
 
+def test_a_level_can_inherit_the_prompt_from_the_one_before():
+    def run(x, *rest):
+        rows.append(len(x))
+        return S2A.transformer.run(x, *rest)
+
+    rows, once = [], Schedule(steps=1, temperature=0, inherits_prompt=True)
+    fill_acoustic(
+        [S2A],
+        [utterance(MASK, 0)],
+        [once, once, once.model_copy(update={"guidance": 1})],
+        {S2A: run},
+    )
+    assert rows == [55, 30, 60]
+
+
 @pytest.fixture
 def captures(monkeypatch):
     """The GPU's path on a CPU: its attention kernel by its definition, and a graph as a call."""

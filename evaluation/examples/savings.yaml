@@ -15,6 +15,10 @@ systems:
     <<: *reused
     t2s: {prompt_every: 10, guided_steps: 4}
   int8: {<<: *half, precision: int8}
+  all in fp32:
+    <<: *last
+    t2s: {prompt_every: 10, guided_steps: 3}
+    s2a: {prompt_every: 10, inherits_prompt: true}
   # nano's S2A has no guidance. This shows what it would add.
   S2A guided:
     <<: *half

@@ -27,20 +27,26 @@ def count_operations(
         config.t2s.transformer, schedules.t2s, phones + known, frames, is_trimmed
     )
     for level, schedule in enumerate(schedules.s2a):
-        size = next(model.transformer for model in config.s2a if level < model.levels)
-        total += level_operations(size, schedule, known, frames, is_trimmed)
+        before, model = (next(m for m in config.s2a if at < m.levels) for at in (level - 1, level))
+        follows = level > 0 and before is model
+        total += level_operations(model.transformer, schedule, known, frames, is_trimmed, follows)
     return total
 
 
 def level_operations(
-    size: TransformerConfig, schedule: Schedule, known: int, frames: int, is_trimmed: bool
+    size: TransformerConfig,
+    schedule: Schedule,
+    known: int,
+    frames: int,
+    is_trimmed: bool,
+    follows: bool = False,
 ) -> float:
     def one_pass(rows: int, keys: int) -> float:
         spared = is_trimmed * (rows - frames) * (26 * size.width + 4 * keys)
         return size.width * (size.layers * rows * (32 * size.width + 4 * keys) - spared)
 
     return sum(
-        one_pass(frames + known * (step % schedule.prompt_every == 0), frames + known)
+        one_pass(frames + known * schedule.computes_prompt(step, follows), frames + known)
         + one_pass(frames, frames) * schedule.is_guided(step)
         for step in range(schedule.steps)
     )

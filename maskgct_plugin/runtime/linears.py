@@ -13,6 +13,8 @@ from torch import Tensor, nn
 ONEDNN = "fp32 by oneDNN"
 
 _BLOCK_WEIGHT = re.compile(r"transformer\.layers\.\d+\.(qkv|out|gate_up|down)\.weight")
+# These cost little time, but 0.7 GB in fp32 at the published size.
+_SIDE_WEIGHT = re.compile(r"(transformer\..*\.gain|condition_mlp\.\d)\.weight")
 _ROTATED_TOGETHER = 32
 _TINY = 1e-20
 _FP8_TOP = 448.0
@@ -21,9 +23,13 @@ _FP8_TOP = 448.0
 def replace_linear(model: nn.Module, form: str, key: str, weight: Tensor) -> bool:
     """Put one of these layers in place of the one that `key` names, if `form` asks for that."""
     kind = {"int8": Int8Linear, "fp8": Fp8Linear, ONEDNN: OneDnnLinear}.get(form)
-    if not kind or not _BLOCK_WEIGHT.fullmatch(key):
+    name = key.removesuffix(".weight")
+    if form == "int8" and _SIDE_WEIGHT.fullmatch(key):
+        model.set_submodule(name, Int8Linear(weight, model.get_parameter(f"{name}.bias")))
+    elif kind and _BLOCK_WEIGHT.fullmatch(key):
+        model.set_submodule(name, kind(weight))
+    else:
         return False
-    model.set_submodule(key.removesuffix(".weight"), kind(weight))
     return True
 
 
@@ -45,8 +51,9 @@ class Int8Linear(nn.Module):
     spreads each channel over its neighbours (Ashkboos et al., QuaRot, 2024).
     """
 
-    def __init__(self, weight: Tensor) -> None:
+    def __init__(self, weight: Tensor, bias: nn.Parameter | None = None) -> None:
         super().__init__()
+        self.bias = bias
         self._rotation = _hadamard(math.gcd(weight.shape[1], _ROTATED_TOGETHER))
         weight = self._rotate(weight)
         # Without VNNI, two products are summed in 16 bits, which 8-bit weights would overflow.
@@ -58,7 +65,8 @@ class Int8Linear(nn.Module):
         self._middle = torch.tensor(128.5)  # the zero point, and a half that makes the cast round
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.multiply(*self.quantize(x))
+        product = self.multiply(*self.quantize(x))
+        return product if self.bias is None else product.add_(self.bias)
 
     def quantize(self, x: Tensor) -> tuple[Tensor, Tensor]:
         x = self._rotate(x)

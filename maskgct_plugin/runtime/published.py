@@ -195,7 +195,9 @@ def _preset(levels: int, t2s: dict[str, float], *first_steps: int) -> dict[str, 
 
 
 def _fast(levels: int) -> dict[str, Any]:
-    savings = {"guided_steps": 5, "prompt_every": 10}
-    preset = _preset(levels, {"steps": 10, "temperature": 0.9, **savings}, 10)
+    t2s = {"steps": 8, "temperature": 0.9, "guided_steps": 3, "prompt_every": 8}
+    preset = _preset(levels, t2s, 8)
     first, *later = preset["s2a"]
-    return {**preset, "s2a": [first | savings, *(level | {"guidance": 0} for level in later)]}
+    s2a = [first | {"guided_steps": 2, "prompt_every": 8}]
+    s2a += [level | {"guidance": 0, "inherits_prompt": True} for level in later]
+    return {**preset, "s2a": s2a}

@@ -11,14 +11,21 @@ from maskgct_plugin.models.masked import Canvas, MaskedModel
 from maskgct_plugin.sampling.presets import Schedule
 
 Run = Callable[[Tensor, Layout, Tensor, Tensor | None], Tensor]  # as `Transformer.run`
+Memories = dict[MaskedModel, Tensor]  # the keys and values that one level leaves to the next
 
 
 class Passes:
     """Both passes of guidance go through as one, the conditional canvases first."""
 
     def __init__(
-        self, model: MaskedModel, canvases: Sequence[Canvas], schedule: Schedule, run: Run | None
+        self,
+        model: MaskedModel,
+        canvases: Sequence[Canvas],
+        schedule: Schedule,
+        run: Run | None,
+        memories: Memories | None = None,
     ) -> None:
+        self._follows = memories is not None and model in memories
         self._model, self._schedule, self._level = model, schedule, canvases[0].level
         self._run = run or model.transformer.run
         self.head = model.heads[self._level]
@@ -39,9 +46,12 @@ class Passes:
                     layout, last=Layout.of(size, positions, self._base.dtype, targets)
                 )
             self._layouts[is_guided, is_whole] = layout
-        self._memory = None
-        if not all(is_whole for _, is_whole in self._layouts):
-            self._memory = model.transformer.new_memory(len(self._base), self._base)
+        self._memory = (memories or {}).get(model)
+        if self._memory is None and (memories is not None or any(not w for _, w in self._layouts)):
+            rows = sum(len(canvas.base) + len(canvas.target_rows) for canvas in canvases)
+            self._memory = model.transformer.new_memory(rows, self._base)
+            if memories is not None:
+                memories[model] = self._memory
 
     def predict(
         self, step: int, tokens: Sequence[Tensor], masked: Sequence[Tensor]
@@ -66,7 +76,7 @@ class Passes:
         return [guide(conditional, bare, self._schedule) for conditional, bare in pairs]
 
     def _kind(self, step: int) -> tuple[bool, bool]:
-        return self._schedule.is_guided(step), step % self._schedule.prompt_every == 0
+        return self._schedule.is_guided(step), self._schedule.computes_prompt(step, self._follows)
 
 
 def guide(conditional: Tensor, unconditional: Tensor, schedule: Schedule) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.models.masked import Canvas, MaskedModel
 from maskgct_plugin.sampling.noise import Noise
-from maskgct_plugin.sampling.passes import Passes, Run
+from maskgct_plugin.sampling.passes import Memories, Passes, Run
 from maskgct_plugin.sampling.presets import Schedule
 
 _TOP_SHARE = 0.02
@@ -24,12 +24,13 @@ def sample(
     noises: Sequence[Noise],
     schedule: Schedule,
     run: Run | None = None,
+    memories: Memories | None = None,
 ) -> list[Tensor]:
     """The tokens (target frames,) of each canvas, all of one level. Their masks may differ.
 
     `run` stands in for `model.transformer.run`.
     """
-    items = take_steps(Passes(model, canvases, schedule, run), noises, schedule)
+    items = take_steps(Passes(model, canvases, schedule, run, memories), noises, schedule)
     require_finite(torch.stack([item.logit_sum for item in items]), "predictions")
     return [item.tokens for item in items]
 

@@ -10,7 +10,7 @@ from maskgct_plugin.models.masked import MaskedModel
 from maskgct_plugin.models.s2a import S2A
 from maskgct_plugin.models.t2s import T2S
 from maskgct_plugin.sampling.noise import Noise
-from maskgct_plugin.sampling.passes import Run
+from maskgct_plugin.sampling.passes import Memories, Run
 from maskgct_plugin.sampling.presets import Schedule
 from maskgct_plugin.sampling.sampler import sample
 
@@ -46,8 +46,9 @@ def fill_acoustic(
     schedules: Sequence[Schedule],
     runs: Runs = _PLAIN,
 ) -> None:
+    memories: Memories | None = {} if any(s.inherits_prompt for s in schedules) else None
     for level, schedule in enumerate(schedules):
-        fill_level(models, utterances, level, schedule, runs)
+        fill_level(models, utterances, level, schedule, runs, memories)
 
 
 @torch.inference_mode()
@@ -57,10 +58,13 @@ def fill_level(
     level: int,
     schedule: Schedule,
     runs: Runs = _PLAIN,
+    memories: Memories | None = None,
 ) -> None:
     """A level is filled by the first of `models` that has it."""
     model = next(model for model in models if level < model.config.levels)
     canvases = [model.canvas(u.semantic, u.acoustic, u.target, level) for u in utterances]
-    sampled = sample(model, canvases, [u.noise for u in utterances], schedule, runs.get(model))
+    sampled = sample(
+        model, canvases, [u.noise for u in utterances], schedule, runs.get(model), memories
+    )
     for utterance, tokens in zip(utterances, sampled, strict=True):
         utterance.acoustic[utterance.target, level] = tokens

@@ -15,6 +15,16 @@ from maskgct_plugin.web.worker import MAX_WAITING, Worker
 
 CONSENT = "Use a voice only with its owner's consent. What you make here is tagged as synthetic."
 _POLL_SECONDS = 0.3
+_COLUMNS: list[str | int] = [
+    "6%",
+    "13%",
+    "9%",
+    "11%",
+    "8%",
+    "10%",
+    "23%",
+    "20%",
+]  # of a dub's report
 
 
 def build_page(worker: Worker, actions: Actions, model: str) -> gr.Blocks:
@@ -44,7 +54,11 @@ def build_page(worker: Worker, actions: Actions, model: str) -> gr.Blocks:
     ) -> None:
         button = gr.Button(title, variant="primary")
         outputs: list[Any] = [gr.Audio(label="Result", interactive=False, buttons=["download"])]
-        outputs += [gr.Dataframe(label="Cues", interactive=False, wrap=True)] if has_table else []
+        outputs += (
+            [gr.Dataframe(label="Cues", interactive=False, wrap=True, column_widths=_COLUMNS)]
+            if has_table
+            else []
+        )
         outputs.append(gr.Textbox(label="Remarks", interactive=False))
         handler = _in_worker(worker, action, str(actions.scratch))
         button.click(

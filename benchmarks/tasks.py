@@ -1,0 +1,195 @@
+"""Dubbing, editing, conversion and style prompts, on LibriSpeech-PC pairs."""
+
+import argparse
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maskgct_eval.clips import Clip
+from maskgct_eval.panel import Panel
+from maskgct_eval.protocols import choose_protocol, count_errors
+from maskgct_eval.testset import TestSet
+from maskgct_plugin import MaskGCT, Request, Voice
+from maskgct_plugin.audio.output import write_audio
+from maskgct_plugin.audio.splicing import FADE_SECONDS
+from maskgct_plugin.audio.units import SAMPLE_RATE, clock, seconds_to_samples
+from maskgct_plugin.synthesis.lists import Item
+
+PROTOCOL = choose_protocol("normalized", "", "en")
+NEW_WORDS = (
+    "yellow",
+    "garden",
+    "morning",
+    "little",
+    "window",
+    "heavy",
+    "river",
+    "quiet",
+    "paper",
+    "golden",
+)
+CUES, CUE_SECONDS, CUE_WORDS, CUES_HEARD_TOGETHER = 200, 3.0, 7, 8
+
+
+class Bench:
+    def __init__(self, args: argparse.Namespace, folder: Path) -> None:
+        self.tts, self.preset, self.folder = (
+            MaskGCT.from_pretrained(args.model),
+            args.preset,
+            folder,
+        )
+        self.panel = Panel(args.asr, "en", folder, "resemblyzer", "none")
+        self.items = TestSet.read(args.list).items
+        by_speaker = {item.speaker: item for item in self.items}
+        self.thirty = list(by_speaker.values())[:30]
+
+    def clip(self, audio: NDArray, rate: int = SAMPLE_RATE) -> Clip:
+        write_audio(
+            path := self.folder / f"{len(list(self.folder.glob('*.wav')))}.wav", audio, rate
+        )
+        return Clip.open(path)
+
+    def voice(self, item: Item) -> Voice:
+        return self.tts.voice(str(item.prompt), item.prompt_text)
+
+    def wer(self, texts: Sequence[str], clips: Sequence[Clip]) -> str:
+        heard = self.panel.hear(clips).transcripts
+        transcript = " ".join(heard[clip.content] for clip in clips)
+        errors = count_errors(PROTOCOL.asked(" ".join(texts)), PROTOCOL.heard(transcript))
+        return f"{errors.percent:.1f}%"
+
+    def dub(self) -> None:
+        sentences = [item.text.replace('"', "").split() for item in self.items]
+        texts = [" ".join(words[:CUE_WORDS]).strip(",;.!?") + "." for words in sentences[:CUES]]
+        starts = [CUE_SECONDS * n + 0.001 * (n % 7) for n in range(CUES)]
+        cues = (
+            f"1\n{clock(s)} --> {clock(s + 2.5)}\n{t}\n\n"
+            for s, t in zip(starts, texts, strict=True)
+        )
+        (self.folder / "a.srt").write_text("".join(cues), encoding="utf-8")
+        voice = self.voice(self.items[0])
+        dub = self.tts.dub(self.folder / "a.srt", voice, seed=0, preset=self.preset)
+        onsets = [np.flatnonzero(dub.audio[seconds_to_samples(s) :][:9999])[0] for s in starts]
+        notes = [note.split()[0] for cue in dub.cues for note in cue.notes]
+        print(f"{len(dub.audio) / SAMPLE_RATE:.1f} s; latest onset: sample {max(onsets)}")
+        print("Use the gap, are faster, run over:", [*map(notes.count, ("uses", "is", "runs"))])
+        size = seconds_to_samples(CUE_SECONDS * CUES_HEARD_TOGETHER)
+        print(
+            "WER of the dub:",
+            self.wer(
+                texts,
+                [self.clip(dub.audio[at : at + size]) for at in range(0, len(dub.audio), size)],
+            ),
+        )
+        plain = self.tts.synthesize_batch(
+            [Request(text, voice, seed=1) for text in texts], self.preset
+        )
+        groups = (
+            plain[at : at + CUES_HEARD_TOGETHER] for at in range(0, CUES, CUES_HEARD_TOGETHER)
+        )
+        print(
+            "WER of plain synthesis:",
+            self.wer(texts, [self.clip(np.concatenate([s.audio for s in g])) for g in groups]),
+        )
+
+    def edit(self) -> None:
+        """Two replacements to each insertion, at the middle of the sentence."""
+        clips, wanted, untouched = [], [], 0
+        for number, item in enumerate(self.thirty):
+            words, word = item.text.replace('"', "").split(), NEW_WORDS[number % len(NEW_WORDS)]
+            at = len(words) // 2
+            new = " ".join([*words[:at], word, *words[at + (number % 3 > 0) :]])
+            old = Clip.open(Path(str(item.reference))).read()
+            edited = self.tts.edit(
+                str(item.reference), " ".join(words), new, seed=0, preset=self.preset
+            )
+            before = seconds_to_samples(edited.changes[0].old_span[0] - FADE_SECONDS, old.rate)
+            after = len(old.samples) - seconds_to_samples(
+                edited.changes[-1].old_span[1] + FADE_SECONDS, old.rate
+            )
+            untouched += all(
+                np.array_equal(old.samples[s], edited.audio[s])
+                for s in (slice(before), slice(-after, None))
+            )
+            clips.append(self.clip(edited.audio, old.rate))
+            wanted.append((word, new))
+        heard = self.panel.hear(clips).transcripts
+        hits = sum(
+            PROTOCOL.heard(heard[clip.content]).split().count(word)
+            >= PROTOCOL.asked(text).split().count(word)
+            for clip, (word, text) in zip(clips, wanted, strict=True)
+        )
+        print(f"New word heard: {hits} of 30; the rest untouched: {untouched} of 30")
+        print("WER of the edited sentences:", self.wer([text for _, text in wanted], clips))
+
+    def convert(self) -> None:
+        sources = [Clip.open(Path(str(item.reference))) for item in self.thirty]
+        prompts = [Clip.open(Path(str(item.prompt))) for item in self.thirty]
+        targets = [*prompts[1:], prompts[0]]
+        clips = [
+            self.clip(self.tts.convert(source.path, target.path, seed=0, preset=self.preset).audio)
+            for source, target in zip(sources, targets, strict=True)
+        ]
+        voices = self.panel.hear(clips, [*prompts, *sources]).voices
+        to_target, to_source = (
+            np.array(
+                [voices[c.content] @ voices[o.content] for c, o in zip(clips, others, strict=True)]
+            )
+            for others in (targets, sources)
+        )
+        drift = max(abs(c.seconds - s.seconds) for c, s in zip(clips, sources, strict=True))
+        print(f"Closer to the target than to the source: {(to_target > to_source).sum()} of 30")
+        print(
+            f"Mean cosines {to_target.mean():.3f} and {to_source.mean():.3f}; drift {drift:.5f} s"
+        )
+        print("WER:", self.wer([item.text for item in self.thirty], clips))
+
+    def style(self) -> None:
+        """The slowest and the fastest prompt lend their pace to five other speakers."""
+        read = self.tts.checkpoint.tokenizer.read
+        paces = {
+            i: read(str(i.prompt_text)).phone_count / Clip.open(Path(str(i.prompt))).seconds
+            for i in self.thirty
+        }
+        slow, *others, fast = sorted(paces, key=paces.__getitem__)
+        text = "The boats came back into the harbor before the evening, and the men went home."
+        for timbre in others[::6]:
+            prompts = [Clip.open(Path(str(item.prompt))) for item in (timbre, slow, fast)]
+            requests = [
+                Request(text, self.voice(timbre), seed=0, style=self.voice(s))
+                for s in (slow, timbre, fast)
+            ]
+            clips = [
+                self.clip(speech.audio)
+                for speech in self.tts.synthesize_batch(requests, self.preset)
+            ]
+            assert self.panel.speaker
+            found = self.panel.speaker.judge([*clips, *prompts], self.folder, self.tts.device)
+            cosines = [
+                [np.dot(found[c.content], found[p.content]) for p in prompts] for c in clips[::2]
+            ]
+            print(
+                f"Slow, own, fast style: {[round(c.seconds, 2) for c in clips]} s; "
+                f"cosines to timbre, slow, fast: {np.round(cosines, 2).tolist()}"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("list", type=Path)
+    parser.add_argument("tasks", nargs="+", choices=["dub", "edit", "convert", "style"])
+    parser.add_argument("--model", default="nano")
+    parser.add_argument("--preset", default="studio")
+    parser.add_argument("--asr", default="openai/whisper-small")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(args, Path(folder))
+        for task in args.tasks:
+            getattr(bench, task)()
+
+
+if __name__ == "__main__":
+    main()

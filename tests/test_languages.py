@@ -1,5 +1,6 @@
 """Chinese, Japanese, Korean, French and German, against the original's recorded phones."""
 
+import functools
 import json
 import shutil
 import subprocess
@@ -9,10 +10,11 @@ import warnings
 import numpy as np
 import onnx
 import pytest
+import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maskgct_plugin import MaskGCTError, MaskGCTWarning
+from maskgct_plugin import MaskGCTError, MaskGCTWarning, Request
 from maskgct_plugin.runtime import downloads
 from maskgct_plugin.runtime.checkpoint import Checkpoint
 from maskgct_plugin.text.chinese import syllables
@@ -216,6 +218,16 @@ def test_a_prompt_in_one_language_paces_a_text_in_another(tiny, shared, prompt):
             ).seconds
             < 4
         )
+
+
+def test_lengths_come_from_the_words_as_read_and_have_a_floor(tiny, prompt):
+    samples, rate = soundfile.read(prompt[0])
+    voice = tiny.voice((samples[: round(1.6 * rate)], rate), "打开APP看看")
+    longer, shortest = (
+        tiny.prepare(Request(t, voice)).lines[0].reading for t in ("涨了2.5%", "好。")
+    )
+    estimate = functools.partial(tiny.planner.estimate, tiny.spoken(voice))
+    assert 1.4 < estimate(longer) < 3 and estimate(shortest) == 0.6
 
 
 def test_only_the_language_in_use_is_loaded(tiny_folder):

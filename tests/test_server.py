@@ -25,6 +25,7 @@ from maskgct_plugin.web import worker as worker_module
 from maskgct_plugin.web.guard import Guard
 
 KEY = "a key for the tests"
+UPLOAD = re.compile(r"/gradio_api/upload(\?|$)")
 
 
 @pytest.fixture(scope="module")
@@ -175,7 +176,7 @@ def studio(server, page):
 
 def upload(tab, label, file):
     block = tab.locator(".block", has=tab.page.get_by_text(label, exact=True)).last
-    with tab.page.expect_response("**/gradio_api/upload?*"):
+    with tab.page.expect_response(UPLOAD):
         block.locator("input[type=file]").first.set_input_files(file)
     expect(block.get_by_role("button", name="Clear").first).to_be_visible()
 
@@ -202,7 +203,7 @@ def test_the_speak_tab(studio, prompt, tmp_path):
     tab.get_by_label("Text", exact=True).fill("Hello, and welcome to the studio.")
     tab.get_by_role("button", name="Speak the text").click()
     expect(tab.page.get_by_text("give a recording of the voice").first).to_be_visible()
-    expect(tab.get_by_label("Record audio").first).to_be_visible()
+    tab.page.locator(".toast-close").first.click()
     upload(tab, "A recording of the voice", prompt[0])
     tab.get_by_label("What it says").fill(prompt[1])
     assert 1 < result_of(tab, "Speak the text", "seed", tmp_path).seconds < 4
@@ -227,9 +228,13 @@ def test_the_edit_tab(studio, prompt, tmp_path):
     assert result_of(tab, "Edit the recording", "is now 'yellow'", tmp_path).rate == 22_050
 
 
-def test_the_convert_tab(studio, prompt, tmp_path):
+def test_the_convert_tab_takes_the_microphone(studio, tmp_path):
     tab = studio("Convert")
     choose_ann(tab)
-    upload(tab, "The recording to convert", prompt[0])
-    result = result_of(tab, "Convert the recording", "seed", tmp_path)
-    assert result.seconds == pytest.approx(soundfile.info(prompt[0]).duration, abs=1e-3)
+    tab.get_by_label("Record audio").last.click()
+    tab.get_by_role("button", name="Record", exact=True).click()
+    tab.page.wait_for_timeout(2500)
+    with tab.page.expect_response(UPLOAD):
+        tab.get_by_role("button", name="Stop", exact=True).click()
+    expect(tab.get_by_label("Trim audio to selection")).to_be_visible()
+    assert result_of(tab, "Convert the recording", "seed", tmp_path).seconds > 0.5

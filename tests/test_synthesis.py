@@ -56,9 +56,10 @@ def test_a_duration_is_met_to_the_sample(nano, voice, seconds, samples, frames):
     assert len(speech.semantic_tokens) == len(speech.acoustic_tokens) == frames
 
 
-@pytest.mark.parametrize("text", ["No.", "A"])
-def test_one_word_gets_the_floor(nano, voice, text):
-    assert 0.6 <= nano.synthesize(text, voice=voice).seconds < 1.2
+def test_one_word_gets_the_floor_and_is_heard(nano, voice, wer):
+    speeches = [nano.synthesize(text, voice=voice, seed=0) for text in ("No.", "Yes", "A")]
+    assert all(0.6 <= speech.seconds < 1.2 for speech in speeches)
+    assert wer(["No.", "Yes"], speeches[:2]) == 0
 
 
 @pytest.mark.parametrize("duration", [0, -1, math.nan, math.inf, "2", 1e308, 29, 0.1])

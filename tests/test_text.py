@@ -73,6 +73,8 @@ def test_english_lines_give_the_originals_ids(shared, tiny_folder):
         ("cafe\u0301", "café"),
         ("Gate 42 opens in 1998.", "Gate forty two opens in nineteen ninety eight."),
         ("$3.50 for 1/2 kg", "three dollars, fifty cents for one half of a kilogram"),
+        ("5 µm, 6 ㎡, № 4", "five micrometers, six square meters, number four"),
+        ("2π or 3²", "two pi or three squared"),
         ("3 GHz for 1 hr", "three gigahertz for one hour"),
         ("Jan. 5, 2020 or 4 July", "January fifth, twenty twenty or the fourth of July"),
         ("+44 20 7946", "plus four four, two zero, seven nine four six"),
@@ -173,6 +175,12 @@ def test_a_code_page_follows_the_language_and_is_never_guessed(tmp_path, languag
     assert read_text(tmp_path / "text.txt", language=language) == text
     with pytest.raises(MaskGCTError, match="give its --language"):
         read_text(tmp_path / "text.txt")
+
+
+def test_valid_utf8_is_never_taken_for_a_code_page(tmp_path):
+    text = "We'll go to the café, and then we will all come back again. " * 3 + "暗旧雹份"
+    (tmp_path / "a.txt").write_text(text, encoding="utf-8")
+    assert read_text(tmp_path / "a.txt") == text
 
 
 @pytest.mark.parametrize("start", [b"PK\x03\x04", b"{\\rtf1 Hello}"])

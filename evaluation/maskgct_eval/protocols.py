@@ -17,7 +17,7 @@ from maskgct_plugin.errors import MaskGCTError, quoted
 WHISPER = "openai/whisper-large-v3"
 FASTER_WHISPER = "Systran/faster-whisper-large-v3"
 HUBERT = "facebook/hubert-large-ls960-ft"
-PARAFORMER = "funasr/paraformer-zh"
+PARAFORMER = "paraformer-zh"  # FunASR's own name, for a model on ModelScope
 
 _PUNCTUATION = string.punctuation + hanzi.punctuation
 _WRITTEN_WITHOUT_SPACES = ("zh", "ja")

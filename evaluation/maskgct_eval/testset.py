@@ -48,7 +48,10 @@ class TestSet:
             raise MaskGCTError(f"{path} has no items")
         if bare := [item.id for item in items if not item.text]:
             raise MaskGCTError(f"{path}: the item {bare[0]} has no text")
-        items = [dataclasses.replace(item, speaker=_speaker(item)) for item in items]
+        items = [
+            dataclasses.replace(item, speaker=_speaker(item), text=" ".join(item.text.split()))
+            for item in items
+        ]
         return cls(path, kind, (language or _language(path, items)).lower(), items)
 
     @functools.cached_property

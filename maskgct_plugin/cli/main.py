@@ -3,6 +3,7 @@
 import argparse
 import io
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
@@ -80,6 +81,9 @@ def dispatch(
             raise
         _report(program, "error", OUT_OF_MEMORY)
         return 1
+    except BrokenPipeError:  # whatever read the output, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         _report(program, "error", "interrupted")
         return 130

@@ -1,5 +1,6 @@
 """Text files, as editors save them."""
 
+import functools
 import math
 import re
 from pathlib import Path
@@ -8,7 +9,7 @@ import charset_normalizer
 
 from maskgct_plugin.errors import MaskGCTError
 
-_UNICODE = ("utf_8", "utf_16", "utf_32")
+_UNICODE = ["utf_8", "utf_16", "utf_32"]
 _CODE_PAGES = {"zh": "gb18030", "ja": "cp932", "ko": "cp949"}
 _DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"%PDF")
 _MAX_TABLE_MEGABYTES = 2048  # some ten million utterances; a larger corpus comes as tar shards
@@ -29,10 +30,12 @@ def read_text(
         raise MaskGCTError(f"the text file {path} is over the limit of {max_megabytes} MB")
     if content.startswith(_DOCUMENTS):
         raise MaskGCTError(f"{path} is a document or workbook: save it as plain text or CSV")
-    # Its measure of garble also counts accents and wide marks, which English has few of.
+    # Valid Unicode always wins. The measure of garble in a code page also counts accents and wide
+    # marks, which English has few of.
     garble = math.inf if encoding else 0.2 if language == "en" else 0.6
-    found = charset_normalizer.from_bytes(
-        content, cp_isolation=[*_UNICODE, code_page], threshold=garble
+    decode = functools.partial(charset_normalizer.from_bytes, content)
+    found = decode(cp_isolation=_UNICODE, threshold=math.inf) or decode(
+        cp_isolation=[code_page], threshold=garble
     )
     if (text := found.best()) is None or "\0" in str(text):
         raise MaskGCTError(

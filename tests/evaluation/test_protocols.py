@@ -55,7 +55,7 @@ def test_a_rate_may_pass_100():
     ("kind", "language", "expected"),
     [
         ("seedtts", "en", ("seedtts-en", "openai/whisper-large-v3", "mean", "wer")),
-        ("seedtts", "zh", ("seedtts-zh", "funasr/paraformer-zh", "mean", "cer")),
+        ("seedtts", "zh", ("seedtts-zh", "paraformer-zh", "mean", "cer")),
         ("librispeech-pc", "en", ("f5-tts", "Systran/faster-whisper-large-v3", "mean", "wer")),
         ("espnet", "en", ("normalized", "openai/whisper-large-v3", "pooled", "wer")),
         ("seedtts", "ja", ("normalized", "openai/whisper-large-v3", "pooled", "cer")),

@@ -13,6 +13,7 @@ SEEDTTS = 'a|Hi there.|p/10-1.wav|One, "two.\nb|Hi there.|p/10-2.wav|Café three
 PAIRS = '1-2-3\t3.3\t"Oh, no.\t1-2-4\t8.4\tMy Lord," said he.\n5-6-7\t3\tA.\t5-6-8\t4\t"B" c "d"\n'
 SAVED = {
     "mark": lambda text: text.encode("utf-8-sig"),
+    "no-break spaces": lambda text: text.replace("é t", "é\u00a0t").encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "blank rows": lambda text: ("\n \n" + text.replace("\n", "\n\n")).encode(),

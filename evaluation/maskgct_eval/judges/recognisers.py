@@ -12,8 +12,9 @@ from scipy import signal
 
 from maskgct_eval.clips import Clip
 from maskgct_eval.judges.judge import RATE, Hear, Judge
+from maskgct_eval.protocols import PARAFORMER
 from maskgct_eval.results import Model
-from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.errors import MaskGCTError, first_line
 from maskgct_plugin.files import read_json
 from maskgct_plugin.runtime import whisper
 from maskgct_plugin.runtime.downloads import hub_folder, revision_of
@@ -25,7 +26,7 @@ class Recogniser(Judge):
 
     def __init__(self, name: str, folder: Path, language: str) -> None:
         super().__init__(Model(name=name, revision=revision_of(folder)), language)
-        self._language = language
+        self._folder, self._language = folder, language
         self._revision = None if Path(name).is_dir() else self.model.revision
 
 
@@ -86,7 +87,8 @@ class Paraformer(Recogniser):
     _FILES = ("config.yaml", "configuration.json", "model.pt", "am.mvn", "seg_dict", "tokens.json")
 
     def load(self, device: torch.device) -> Hear:
-        folder = hub_folder(self.model.name, self._FILES)
+        name = self.model.name
+        folder = self._folder if name == PARAFORMER else hub_folder(name, self._FILES)
         with contextlib.redirect_stdout(io.StringIO()):  # it greets
             from funasr import AutoModel
 
@@ -103,6 +105,8 @@ class Paraformer(Recogniser):
 
 def open_recogniser(name: str, language: str) -> Recogniser:
     """`name` is a folder or on the hub. Its config tells which library runs it."""
+    if name == PARAFORMER:
+        return Paraformer(name, _published_paraformer(), language)
     folder = hub_folder(name, ("config.json", "config.yaml"), any_of=True)
     kind: type[Recogniser]
     if (folder / "config.json").exists():
@@ -112,9 +116,28 @@ def open_recogniser(name: str, language: str) -> Recogniser:
         else:
             kind = FasterWhisper
     elif (folder / "config.yaml").exists():
-        if not importlib.util.find_spec("funasr"):
-            raise MaskGCTError(f"{name} needs FunASR: pip install '.[eval-zh]'")
+        _need_funasr(name)
         kind = Paraformer
     else:
         raise MaskGCTError(f"{name} has neither config.json nor config.yaml")
     return kind(name, folder, language)
+
+
+def _need_funasr(name: str) -> None:
+    if not importlib.util.find_spec("funasr"):
+        raise MaskGCTError(f"{name} needs FunASR: pip install '.[eval-zh]'")
+
+
+def _published_paraformer() -> Path:
+    """As the published scripts fetch it. The Hugging Face Hub has another model of this name."""
+    _need_funasr(PARAFORMER)
+    from funasr.download.download_model_from_hub import download_model
+
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            folder = Path(download_model(model=PARAFORMER)["model_path"])
+    except Exception as error:  # of ModelScope's client, and of its HTTP library
+        raise MaskGCTError(f"cannot download {PARAFORMER} ({first_line(error)})") from error
+    if not (folder / "config.yaml").exists():
+        raise MaskGCTError(f"cannot download {PARAFORMER} from ModelScope")
+    return folder

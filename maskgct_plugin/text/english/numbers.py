@@ -60,12 +60,19 @@ _UNITS = {
     "mi": ("mile", "miles"),
     "tsp": ("teaspoon", "teaspoons"),
     "tbsp": ("tablespoon", "tablespoons"),
+    "m2": ("square meter", "square meters"),
+    "km2": ("square kilometer", "square kilometers"),
+    "m3": ("cubic meter", "cubic meters"),
+    "μm": ("micrometer", "micrometers"),
+    "μg": ("microgram", "micrograms"),
+    "μs": ("microsecond", "microseconds"),
     "m": ("meter", "meters"),
     "g": ("gram", "grams"),
     "°C": ("degree Celsius", "degrees Celsius"),
     "°F": ("degree Fahrenheit", "degrees Fahrenheit"),
     "°": ("degree", "degrees"),
 }
+_UNIT = "|".join(sorted(_UNITS, key=len, reverse=True))
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
 _LONGEST_QUANTITY = 15  # digits; a longer run is a code, read one by one
 _WHOLE = r"(?<!\d)(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)"
@@ -226,8 +233,8 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
         _money,
     ),
     (rf"(?P<amount>{_NUMBER}) ?(?P<sign>[$£€¥₹])", _money),
-    (rf"(?<!\d )(?<!\d)(\d/\d\d?) ?({'|'.join(_UNITS)})(?![A-Za-z])", _part_of_unit),
-    (rf"({_NUMBER}) ?({'|'.join(_UNITS)})(?![A-Za-z])", _unit),
+    (rf"(?<!\d )(?<!\d)(\d/\d\d?) ?({_UNIT})(?![A-Za-z])", _part_of_unit),
+    (rf"({_NUMBER}) ?({_UNIT})(?![A-Za-z])", _unit),
     (r"(?:\b(\d{1,3}) )?\b(\d{1,3})/(\d{1,4})\b", _fraction),
     (rf"({_WHOLE})(?i:st|nd|rd|th)\b", lambda m: _ordinal(m[1])),
     (rf"\b({'|'.join(_MONTHS)}) ([12]?\d|3[01])\b(?![.,]\d)", lambda m: f"{m[1]} {_ordinal(m[2])}"),

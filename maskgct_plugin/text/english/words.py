@@ -1,6 +1,7 @@
 """Written English to the words that a reader would say."""
 
 import re
+import unicodedata
 
 from maskgct_plugin.text.english.addresses import spell_addresses
 from maskgct_plugin.text.english.numbers import spell_numbers
@@ -78,13 +79,15 @@ _INNER_DOT = r"(?:\.(?!\s*$| [A-Z]|\.))?"  # a dot that does not end a sentence
 
 def normalize(text: str) -> tuple[str, str]:
     """The words and marks to be read, and the characters for which there is no reading."""
-    text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)
+    text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text).replace("№", "No.")
+    text = re.sub(r"(?<=\d)[²³]", lambda m: " squared" if m[0] == "²" else " cubed", text)
     text = re.sub(
         r"…\.+|^#+ ", lambda m: m[0][0].strip("#"), fold(re.sub("[\u200c\u200d™®]", "", text))
     )
     is_shouted = text.isupper() and len(re.findall(r"[A-Z][A-Z.]*", text)) > 1
     text = _expand_abbreviations(spell_addresses(text))
     text = spell_numbers(re.sub(r"#(?=\d)|\b[Nn]o\. ?(?=\d)", "number ", text))
+    text = re.sub(r"(?<![Α-ώ])[Α-Ωα-ω](?![Α-ώ])", _greek_letter, text)
     if is_shouted:  # or espeak would spell out IT and US
         text = text.lower()
     text = _SHOUTED_PHRASE.sub(lambda match: match[0].lower(), text)
@@ -95,6 +98,10 @@ def normalize(text: str) -> tuple[str, str]:
     text = "".join(" " if readings[c] is None else str(readings[c]) for c in text)
     text = re.sub(r" (?=[,.?!;:…])", "", " ".join(text.split()))
     return text, "".join(c for c, reading in readings.items() if reading is None)
+
+
+def _greek_letter(match: re.Match[str]) -> str:
+    return f" {unicodedata.name(match[0], '?').split()[-1].lower().replace('lamda', 'lambda')} "
 
 
 def _reading(character: str) -> str | None:

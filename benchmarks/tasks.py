@@ -117,11 +117,13 @@ class Bench:
             clips.append(self.clip(edited.audio, old.rate))
             wanted.append((word, new))
         heard = self.panel.hear(clips).transcripts
-        hits = sum(
-            PROTOCOL.heard(heard[clip.content]).split().count(word)
-            >= PROTOCOL.asked(text).split().count(word)
-            for clip, (word, text) in zip(clips, wanted, strict=True)
-        )
+        hits = 0
+        for clip, (word, text) in zip(clips, wanted, strict=True):
+            said, asked = PROTOCOL.heard(heard[clip.content]), PROTOCOL.asked(text)
+            if said.split().count(word) >= asked.split().count(word):
+                hits += 1
+            else:
+                print(f"Missed {word}:\n  asked: {asked}\n  heard: {said}")
         print(f"New word heard: {hits} of 30; the rest untouched: {untouched} of 30")
         print("WER of the edited sentences:", self.wer([text for _, text in wanted], clips))
 

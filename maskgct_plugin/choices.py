@@ -12,5 +12,6 @@ WHOLE_PRESETS = ("reference", "paper")  # split no text that fits the model's wi
 PRECISIONS = ("auto", "fp32", "bf16", "int8", "fp8")
 DEFAULT_LANGUAGE = "en"
 MAX_SPEED = 1.4  # of a dubbed line, against its natural pace
+EDIT_BEST_OF = 4
 ENGLISH_ALIGNER = "facebook/wav2vec2-base-960h"
 DEFAULT_RECOGNISER = "openai/whisper-small"

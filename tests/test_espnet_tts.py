@@ -68,11 +68,9 @@ def test_keys_are_checked(folder, change, message):
         load(folder, "changed.pth")
 
 
-def test_it_does_not_speak_without_weights_or_a_transcript(folder, speak):
+def test_it_does_not_speak_without_weights(folder, speak):
     with pytest.raises(MaskGCTError, match="no weights were loaded"):
         speak(load(folder, None))
-    with pytest.raises(MaskGCTError, match="prompt_text"):
-        speak(load(folder), prompt_text=None)
 
 
 def test_importing_the_plugin_is_enough_and_costs_nothing_until_then():

@@ -21,10 +21,10 @@ presets:
       - *once
       - *once
   fast:
-    t2s: {steps: 8, temperature: 0.5, top_k: 10, guidance: 1.5}
+    t2s: {steps: 8, temperature: 0.5, top_k: 10, guidance: 1.5, prompt_every: 8}
     s2a:
-      - {steps: 4, temperature: 1.0, top_k: 40}
-      - {steps: 3, temperature: 0.3}
+      - {steps: 4, temperature: 1.0, top_k: 40, prompt_every: 4}
+      - {steps: 3, temperature: 0.3, prompt_every: 3}
       - *once
       - *once
       - *once

@@ -1,25 +1,15 @@
-# What each saving of the preset `fast` costs, with nano. Each system adds one to the last.
+# What each approximation costs, with nano. Its own `fast` is "prompt reused".
 systems:
   studio: {kind: maskgct, model: nano}
-  fewer steps: &last
+  fewer steps:
     kind: maskgct
     model: nano
     preset: fast
-    t2s: {prompt_every: 1, guided_steps: null}
+    t2s: {prompt_every: 1}
     s2a: {prompt_every: 1}
-  prompt reused: &reused
-    <<: *last
-    t2s: {prompt_every: 10, guided_steps: null}
-    s2a: {prompt_every: 10}
-  guided half way: &half
-    <<: *reused
-    t2s: {prompt_every: 10, guided_steps: 4}
+  prompt reused: &fast {kind: maskgct, model: nano, preset: fast}
+  guided half way: &half {<<: *fast, t2s: {guided_steps: 4}}
   int8: {<<: *half, precision: int8}
-  all in fp32:
-    <<: *last
-    t2s: {prompt_every: 10, guided_steps: 3}
-    s2a: {prompt_every: 10, inherits_prompt: true}
-  # nano's S2A has no guidance. This shows what it would add.
-  S2A guided:
-    <<: *half
-    s2a: {prompt_every: 10, guidance: 2.5}
+  S2A guided: {<<: *half, s2a: {guidance: 2.5}}
+  all levels inherit: &all {<<: *fast, t2s: {guided_steps: 3}, s2a: {inherits_prompt: true}}
+  late levels inherit: {<<: *all, levels: [{}, {inherits_prompt: false}]}

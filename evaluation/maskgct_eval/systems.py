@@ -77,10 +77,10 @@ class Ours(_OurModel):
     preset: Literal[PRESETS] = DEFAULT_PRESET  # type: ignore[valid-type]
     precision: Literal[PRECISIONS] = "auto"  # type: ignore[valid-type]
     best_of: PositiveInt = 1
-    # Each of these replaces the preset's value. The list of steps starts at S2A's first level.
+    # These replace the preset's values. `levels` has a mapping for each of S2A's first few.
     t2s: dict[str, JsonValue] = {}
     s2a: dict[str, JsonValue] = {}
-    s2a_steps: list[PositiveInt] = []
+    levels: list[dict[str, JsonValue]] = []
 
 
 class Codec(_OurModel):

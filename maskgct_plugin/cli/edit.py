@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from maskgct_plugin.choices import EDIT_BEST_OF
 from maskgct_plugin.cli import options
 from maskgct_plugin.files import check_apart
 
@@ -16,6 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         either(f"--{side}-text-file", type=Path, metavar="FILE")
     add("--out", type=Path, required=True, metavar="FILE", help=".wav or .flac loses nothing")
     add("--aligner", metavar="MODEL", help="a wav2vec 2.0 recogniser; English needs none")
+    best = "keep the best heard of N samples of each change (default: %(default)s)"
+    add("--best-of", type=int, default=EDIT_BEST_OF, metavar="N", help=best)
     options.add_sampling(parser)
 
 
@@ -28,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
     old = options.text(args.from_text, args.from_text_file, args.language)
     new = options.text(args.to_text, args.to_text_file, args.language)
     tts = options.load(args, Checkpoint.open(args.model))
-    given = {key: vars(args)[key] for key in ("language", "seed", "preset", "aligner")}
+    given = {key: vars(args)[key] for key in ("language", "seed", "preset", "aligner", "best_of")}
     edited = tts.edit(args.audio, old, new, **given)
     edited.save(args.out)
     for change in edited.changes:

@@ -9,13 +9,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional
 
 from maskgct_plugin.audio.units import FEATURE_SAMPLE_RATE, FRAME_RATE, frames_to_samples
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.runtime.pretrained import load_recogniser, quietly
 
 _HOP = FEATURE_SAMPLE_RATE // FRAME_RATE
-_WINDOW_FRAMES, _MARGIN_FRAMES = 1000, 50
+_WINDOW_FRAMES, _MARGIN_FRAMES = 1000, 25
 _GRAM = 12  # letters that a transcript and what was heard must share for an anchor
 _STRETCH_LETTERS = 400  # between the anchors that are used
 _MOST_CELLS = 4e8  # frames times letters in one stretch
@@ -43,10 +44,6 @@ class WordAligner:
         spelt = list(map(self._spell, words))
         letters = [letter for word in spelt for letter in word]
         scores = self._scores(wave, counted)
-        # Gaps between words count as blanks, so scripts with none align alike.
-        if self._gap is not None:
-            scores[:, self._blank] = torch.logaddexp(scores[:, self._blank], scores[:, self._gap])
-            scores[:, self._gap] = scores.min()
         frames: list[int] = []
         lasts: list[int] = []
         heard = 0
@@ -66,6 +63,16 @@ class WordAligner:
             raise MaskGCTError(self._mismatch(0))
         edges = itertools.pairwise(itertools.accumulate(map(len, spelt), initial=0))
         return [(frames[first], lasts[last - 1]) for first, last in edges]
+
+    @torch.inference_mode()
+    def judge(self, wave: NDArray, text: str) -> tuple[float, bool]:
+        """The log likelihood that the wave says `text`, and whether that is what is heard."""
+        scores, letters = self._scores(wave, iter), self._spell(text)
+        sizes = (len(scores),), (len(letters),)
+        loss = functional.ctc_loss(
+            scores[:, None], torch.tensor([letters]), *sizes, self._blank, "sum"
+        )
+        return -float(loss), _runs(scores.argmax(1).numpy(), self._blank)[2].tolist() == letters
 
     def _mismatch(self, frame: int) -> str:
         where = f" from {frame / FRAME_RATE:.0f} s on" if frame else ""
@@ -92,7 +99,12 @@ class WordAligner:
             with quietly():
                 (logits,) = self._model(**inputs.to(self._model.device)).logits
             parts.append(logits[_MARGIN_FRAMES:][:_WINDOW_FRAMES].log_softmax(1).cpu())
-        return torch.cat(parts)[:frames]
+        scores = torch.cat(parts)[:frames]
+        # Gaps between words count as blanks, so scripts with none align alike.
+        if self._gap is not None:
+            scores[:, self._blank] = torch.logaddexp(scores[:, self._blank], scores[:, self._gap])
+            scores[:, self._gap] = scores.min()
+        return scores
 
     def _anchors(self, scores: Tensor, letters: Sequence[int]) -> list[tuple[int, int]]:
         """(frame, letter) pairs that are sure, so that the work grows with the length alone."""

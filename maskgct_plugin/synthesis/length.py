@@ -30,6 +30,7 @@ _FLOOR_SECONDS = 0.6  # a single word gets at least this
 _SHORT_PROMPT_SECONDS = 1.0
 _LEAD_FRAMES, _TAIL_FRAMES = 8.0, 12.0  # the silence around timed phones
 _JOIN_FRAMES = 2.0  # on each side of new words amid old
+_FEW_WORDS_FRAMES = 40
 
 
 @dataclass(frozen=True)
@@ -122,11 +123,16 @@ class LengthPlanner:
         )
 
     def plan_between(
-        self, before: Spoken | None, text: Reading, after: Spoken | None, around: Spoken
+        self,
+        before: Spoken | None,
+        text: Reading,
+        after: Spoken | None,
+        around: Spoken,
+        stretch: float,
     ) -> tuple[int, tuple[int, ...], list[float]]:
         """For words amid known speech: their frames, all the ids, and each id's frame.
 
-        `around` is the speech whose pace they take. A side's `semantic` holds its frames.
+        `around` is the speech whose pace they take. A few words are said `stretch` times as long.
         """
         gap = self._tokenizer.ids.get(GAP)
 
@@ -144,6 +150,8 @@ class LengthPlanner:
         else:
             rate = _held(around.reading.weight / around.seconds, _ESTIMATED_SYMBOLS_PER_SECOND)
             lengths = [FRAME_RATE * (text.weight + 1) / rate / len(middle)] * len(middle)
+        slower = min(stretch, 1 + (stretch - 1) * _FEW_WORDS_FRAMES / max(sum(lengths), 1))
+        lengths = [length * slower for length in lengths]
         # The pause after the words is in the recording already.
         if not is_phone(self._config.vocabulary.tokens[middle[-1]]):
             lengths[-1] = min(lengths[-1], _JOIN_FRAMES)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import numbers
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -35,14 +34,12 @@ from maskgct_plugin.synthesis.prompt import (
     shortened,
     tidied,
 )
-from maskgct_plugin.synthesis.request import AnyVoice, Request
+from maskgct_plugin.synthesis.request import AnyVoice, Request, check_best_of
 from maskgct_plugin.synthesis.script import Draft, ScriptWriter
 from maskgct_plugin.synthesis.seeds import choose_seed
 from maskgct_plugin.synthesis.speech import Speech
 from maskgct_plugin.synthesis.voice import Voice, VoiceEncoder
 from maskgct_plugin.text.languages import known_language
-
-MAX_BEST_OF = 100
 
 
 class Options(TypedDict, total=False):
@@ -214,8 +211,7 @@ class MaskGCT:
         """
         self.checkpoint.config.preset(preset)
         best_of, as_original = request.best_of, preset == REFERENCE_PRESET
-        if not (isinstance(best_of, numbers.Integral) and 1 <= best_of <= MAX_BEST_OF):
-            raise MaskGCTError(f"best_of must be from 1 to {MAX_BEST_OF}, not {best_of!r}")
+        check_best_of(best_of)
         draft = draft or Draft.read(request.text, request.language, self._tokenizer)
         voice = self.adopt(request.voice)
         style = voice if request.style is None else self.adopt(request.style)

@@ -32,12 +32,12 @@ def _adjusted(settings: dict[str, Any]) -> Checkpoint:
     checkpoint, name = Checkpoint.open(settings["model"]), settings["preset"]
     values = checkpoint.config.preset(name).model_dump()
     values["t2s"] |= settings["t2s"]
-    if len(settings["s2a_steps"]) > len(values["s2a"]):
-        raise MaskGCTError(f"s2a_steps may list at most {len(values['s2a'])} levels")
+    if len(settings["levels"]) > len(values["s2a"]):
+        raise MaskGCTError(f"levels may list at most {len(values['s2a'])}")
     for schedule in values["s2a"]:
         schedule |= settings["s2a"]
-    for schedule, steps in zip(values["s2a"], settings["s2a_steps"], strict=False):
-        schedule["steps"] = steps
+    for schedule, own in zip(values["s2a"], settings["levels"]):
+        schedule |= own
     presets = checkpoint.config.presets.model_copy(update={name: Preset.parse(values, "a setting")})
     config = checkpoint.config.model_copy(update={"presets": presets})
     return dataclasses.replace(checkpoint, config=config)

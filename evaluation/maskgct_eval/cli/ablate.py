@@ -14,7 +14,7 @@ _SWEEPS: dict[str, dict[str, dict[str, Any]]] = {
     "steps": {
         **{f"T2S steps {n}": {"t2s": {"steps": n}} for n in (5, 10, 25, 50, 75)},
         **{
-            f"S2A steps {first}+{second}": {"s2a_steps": [first, second]}
+            f"S2A steps {first}+{second}": {"levels": [{"steps": first}, {"steps": second}]}
             for first, second in ((10, 1), (25, 10), (40, 16))
         },
     },

@@ -1,6 +1,7 @@
 """Dubbing, editing, conversion and style prompts, on LibriSpeech-PC pairs."""
 
 import argparse
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -59,7 +60,10 @@ class Bench:
         heard = self.panel.hear(clips).transcripts
         transcript = " ".join(heard[clip.content] for clip in clips)
         errors = count_errors(PROTOCOL.asked(" ".join(texts)), PROTOCOL.heard(transcript))
-        return f"{errors.percent:.1f}%"
+        longest = max(
+            len(heard[clip.content].split()) for clip in clips
+        )  # shows a recogniser's loop
+        return f"{errors.percent:.1f}% ({errors}; the longest transcript has {longest} words)"
 
     def dub(self) -> None:
         sentences = [item.text.replace('"', "").split() for item in self.items]
@@ -96,23 +100,37 @@ class Bench:
         )
 
     def edit(self) -> None:
-        """Two replacements to each insertion, at the middle of the sentence."""
-        clips, wanted, untouched = [], [], 0
+        """Edits that leave a sentence sensible: an id, a word, and what takes its place."""
+        items, edits = {item.id: item for item in self.items}, []
+        for line in Path(__file__).with_name("edits.tsv").read_text("utf-8").splitlines():
+            key, old, new = line.split("\t")
+            (word,) = set(new.split()) - {old}
+            edits.append((items[key], word, re.sub(rf"\b{old}\b", new, items[key].text, count=1)))
+        self._score_edits(edits)
+
+    def edit_at_random(self) -> None:
+        """An unrelated word at the middle of each sentence. It replaces one, or is added."""
+        edits = []
         for number, item in enumerate(self.thirty):
             words, word = item.text.replace('"', "").split(), NEW_WORDS[number % len(NEW_WORDS)]
             at = len(words) // 2
-            new = " ".join([*words[:at], word, *words[at + (number % 3 > 0) :]])
-            old = Clip.open(Path(str(item.reference))).read()
-            edited = self.tts.edit(
-                str(item.reference), " ".join(words), new, seed=0, preset=self.preset
+            edits.append(
+                (item, word, " ".join([*words[:at], word, *words[at + (number % 3 > 0) :]]))
             )
+        self._score_edits(edits)
+
+    def _score_edits(self, edits: Sequence[tuple[Item, str, str]]) -> None:
+        clips, wanted, untouched = [], [], 0
+        for item, word, new in edits:
+            old = Clip.open(Path(str(item.reference))).read()
+            edited = self.tts.edit(str(item.reference), item.text, new, seed=0, preset=self.preset)
             before = seconds_to_samples(edited.changes[0].old_span[0] - FADE_SECONDS, old.rate)
             after = len(old.samples) - seconds_to_samples(
                 edited.changes[-1].old_span[1] + FADE_SECONDS, old.rate
             )
             untouched += all(
                 np.array_equal(old.samples[s], edited.audio[s])
-                for s in (slice(before), slice(-after, None))
+                for s in (slice(before), slice(-after, None) if after > 0 else slice(0))
             )
             clips.append(self.clip(edited.audio, old.rate))
             wanted.append((word, new))
@@ -182,7 +200,9 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("list", type=Path)
-    parser.add_argument("tasks", nargs="+", choices=["dub", "edit", "convert", "style"])
+    parser.add_argument(
+        "tasks", nargs="+", choices=["dub", "edit", "edit_at_random", "convert", "style"]
+    )
     parser.add_argument("--model", default="nano")
     parser.add_argument("--preset", default="studio")
     parser.add_argument("--asr", default="openai/whisper-small")

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from maskgct_plugin.synthesis.tts import MaskGCT
 
 _TOGETHER = {"cpu": 4, "cuda": 32}  # cues between one saving and the next
-_ONSET_SECONDS, _RELEASE_SECONDS = 0.02, 0.06  # kept around the speech
+_ONSET_SECONDS, _RELEASE_SECONDS = 0.04, 0.08  # kept around the speech
 _AIM_SECONDS = 0.06  # short of the room, since the model's own pauses vary
 
 File = str | os.PathLike[str]

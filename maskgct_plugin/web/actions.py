@@ -12,6 +12,7 @@ from maskgct_plugin.synthesis.request import Request
 from maskgct_plugin.synthesis.speech import Speech
 from maskgct_plugin.synthesis.tts import MaskGCT
 from maskgct_plugin.synthesis.voice import Voice
+from maskgct_plugin.text.subtitles import read_cues
 from maskgct_plugin.web.api import MAX_SPEECH_SECONDS, within_limit
 from maskgct_plugin.web.voices import Voices
 
@@ -59,11 +60,15 @@ class Actions:
         language: str,
         seed: int | None,
     ) -> tuple[str, dict[str, object], str]:
+        cues = read_cues(Path(_given(subtitles, "the subtitles")), language)
+        _bounded("".join(cue.text for cue in cues))
+        if max(max(cue.start, cue.end) for cue in cues) > MAX_SPEECH_SECONDS:
+            raise MaskGCTError(f"the page dubs at most {MAX_SPEECH_SECONDS} s; the command, more")
         is_lent = source and saved == RECORDED and not prompt
         dub = self.tts.dub(
             _given(subtitles, "the subtitles"),
             None if is_lent else self._voice(saved, prompt, said, language),
-            source=source,
+            source=source and _checked(source),
             source_subtitles=source_subtitles,
             source_language=source_language,
             language=language,

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import torch
@@ -20,16 +19,15 @@ WORDS = 600
 
 
 def command(text: str, voice: Path, out: Path, options: list[str]) -> tuple[float, float]:
-    """Its seconds, and its peak memory in GB."""
+    """Its processor seconds, and its peak memory in GB."""
     out.with_suffix(".txt").write_text(text, encoding="utf-8")
     words = ["-m", "maskgct_plugin", "synthesize", "--voice", str(voice), "--out", str(out)]
-    start = time.perf_counter()
     process = subprocess.Popen(
         [sys.executable, *words, "--text-file", out.with_suffix(".txt"), *options]
     )
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
 
 
 def main() -> None:
@@ -45,6 +43,7 @@ def main() -> None:
     sentences = [
         i.text for i in items if i.text[0].isupper() and i.text[-1] == "." and '"' not in i.text
     ]
+    sentences *= 1 + 10 * WORDS // len(" ".join(sentences).split())
 
     def opening(words: int) -> list[str]:
         counts = torch.tensor([len(sentence.split()) for sentence in sentences]).cumsum(0)

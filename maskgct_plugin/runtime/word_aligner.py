@@ -68,7 +68,7 @@ class WordAligner:
     def judge(self, wave: NDArray, text: str) -> tuple[float, bool]:
         """The log likelihood that the wave says `text`, and whether that is what is heard."""
         scores, letters = self._scores(wave, iter), self._spell(text)
-        sizes = (len(scores),), (len(letters),)
+        sizes = torch.tensor([len(scores)]), torch.tensor([len(letters)])
         loss = functional.ctc_loss(
             scores[:, None], torch.tensor([letters]), *sizes, self._blank, "sum"
         )

@@ -18,7 +18,7 @@ BAD = ("", "Привет", "a" * 5000, "a" * 5_000_000)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="nano")
-    parser.add_argument("--rounds", type=int, default=16)
+    parser.add_argument("--rounds", type=int, default=30)
     args = parser.parse_args()
 
     maskgct, model = [sys.executable, "-m", "maskgct_plugin"], ["--model", args.model]
@@ -37,7 +37,7 @@ def main() -> None:
 
             try:
                 for number in range(args.rounds):
-                    good = [" ".join(WORDS[8 * number + n :][: 1 + n]) for n in range(8)]
+                    good = [" ".join(WORDS[(8 * number + n) % 170 :][: 1 + n]) for n in range(8)]
                     with ThreadPoolExecutor(16) as pool:
                         statuses = Counter(pool.map(ask, [*good, *BAD, *BAD]))
                     pages = int(Path(f"/proc/{server.pid}/statm").read_text().split()[1])

@@ -1,6 +1,7 @@
 """The page and the API as one application, on a socket that is already bound."""
 
 import contextlib
+import gc
 import os
 import shutil
 import signal
@@ -26,6 +27,7 @@ from maskgct_plugin.web.worker import Worker
 _KEPT_SECONDS, _KEPT_BYTES = 6 * 3600, 8 << 30  # of uploads and results
 _SWEEP_SECONDS = 30
 _MOST_CONNECTIONS = 512
+_SWEPT_AFTER_OBJECTS = 700  # Python's usual, which the command raises for its imports
 
 
 def serve(
@@ -64,6 +66,9 @@ def serve(
         print(f"Voices in {folder}: {', '.join(voices.names()) or 'none yet'}", flush=True)
         # uvicorn raises a signal again once it has stopped, and the files must go before that.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        # What is loaded lasts. A request leaves cycles that hold megabytes, so sweep often.
+        gc.freeze()
+        gc.set_threshold(_SWEPT_AFTER_OBJECTS)
         uvicorn.Server(config).run([listener])
 
 

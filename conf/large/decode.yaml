@@ -27,4 +27,3 @@ presets:
     s2a: [{steps: 8, temperature: 1.5, guidance: 2.5, guided_steps: 2, prompt_every: 8},
           &bare {steps: 1, temperature: 1.5, inherits_prompt: true},
           *bare, *bare, *bare, *bare, *bare, *bare, *bare, *bare, *bare, *bare]
-          *bare, *bare, *bare, *bare, *bare, *bare, *bare, *bare, *bare, *bare]

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from maskgct_plugin.audio.loudness import below_full_scale
 from maskgct_plugin.audio.output import write_audio
 from maskgct_plugin.audio.pauses import Activity, faded
 from maskgct_plugin.audio.recording import Recording
@@ -159,7 +158,8 @@ def dub(
                 track = _mixed(track, audio, seconds_to_samples(line.result.cue.start))
             lines = []
     takes.drop_unused()
-    return Dub(below_full_scale(track), SAMPLE_RATE, tuple(results), dubber.seed)
+    track /= np.abs(track).max(initial=1)  # only cues that overlap can pass full scale
+    return Dub(track, SAMPLE_RATE, tuple(results), dubber.seed)
 
 
 def _read(tts: "MaskGCT", result: Dubbed, language: str) -> Draft | None:

@@ -104,6 +104,12 @@ def test_a_rerun_redoes_only_what_changed_and_a_crash_loses_little(
         assert [row["Text"] for row in csv.DictReader(report)] == ["'=One.", "Ten.", "Three."]
 
 
+def test_a_cue_at_the_ceiling_does_not_turn_the_others_down(nano, voice, tmp_path, monkeypatch):
+    monkeypatch.setattr(dubbing, "_speech_alone", lambda _: np.full(2400, 0.8904, np.float32))
+    dub = nano.dub(write_srt(tmp_path / "a.srt", (0, 2, "One.")), voice, seed=0, preset="fast")
+    assert dub.audio.max() == np.float16(0.8904)
+
+
 def test_labels_map_to_voices(nano, voice, low, prompt, tmp_path):
     path = write_srt(tmp_path / "a.srt", (0, 2, "Ann: Hello, you."), (2, 5, "BOB: Hello, you."))
     speakers = {"Ann": voice, "bob": nano.voice(low, prompt[1])}

@@ -35,6 +35,13 @@ def check_folder(folder: Path) -> None:
         raise MaskGCTError(f"cannot write to {folder}: {nearest} is not a writable folder")
 
 
+def check_file(path: Path, suffix: str) -> None:
+    """Refuse an output that is not a file with this suffix, in a folder that can be written to."""
+    if path.suffix.lower() != suffix or path.is_dir():
+        raise MaskGCTError(f"cannot write {path}: it must be a file that ends in {suffix}")
+    check_folder(path.parent)
+
+
 def check_apart(outputs: Iterable[Path | None], inputs: Mapping[str, Path | None]) -> None:
     """Refuse to write over an input. `inputs` are by what to call them."""
     for output, (role, source) in itertools.product(outputs, inputs.items()):

@@ -13,10 +13,8 @@ from maskgct_plugin.audio.units import seconds_to_samples
 _STEP_SECONDS = 0.01
 _LEAST_STEPS = 7  # of a sound or of a pause: a tap on the microphone is shorter
 _DIGITAL_SILENCE_DB = 75  # under the speech; padding tells nothing of the room
-_QUIET_DB = (
-    15,
-    35,
-)  # a pause is at least the first under the speech, and need not be past the second
+# A pause is at least the first under the speech, and need not be past the second.
+_QUIET_DB = (15, 35)
 _OVER_NOISE_DB = 8
 _FADE_SECONDS = 0.005
 _CUT_STEPS = 10  # around a cut, over which its quiet is judged

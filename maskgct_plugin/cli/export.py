@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 
 from maskgct_plugin.cli import options
-from maskgct_plugin.errors import MaskGCTError
-from maskgct_plugin.files import check_folder
+from maskgct_plugin.files import check_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,9 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from maskgct_plugin.runtime.checkpoint import Checkpoint
 
-    if args.out.suffix.lower() != ".onnx" or args.out.is_dir():
-        raise MaskGCTError(f"cannot write {args.out}: it must be a file that ends in .onnx")
-    check_folder(args.out.parent)
+    check_file(args.out, ".onnx")
     checkpoint = Checkpoint.open(args.model)
 
     from maskgct_plugin.runtime.device import choose_device

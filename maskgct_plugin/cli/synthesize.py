@@ -5,8 +5,7 @@ import time
 from pathlib import Path
 
 from maskgct_plugin.cli import options
-from maskgct_plugin.errors import MaskGCTError
-from maskgct_plugin.files import check_apart, check_folder
+from maskgct_plugin.files import check_apart, check_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +33,7 @@ def run(args: argparse.Namespace) -> None:
     # The input is checked before torch is imported or gigabytes of weights are fetched.
     check_output(args.out)
     if args.srt:
-        if args.srt.suffix.lower() != ".srt" or args.srt.is_dir():
-            raise MaskGCTError(f"cannot write {args.srt}: it must be a file that ends in .srt")
-        check_folder(args.srt.parent)
+        check_file(args.srt, ".srt")
     check_apart(
         [args.out, args.srt],
         {"prompt": args.prompt, "style prompt": args.style_prompt, "text": args.text_file},

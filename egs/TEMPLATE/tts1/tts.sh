@@ -42,7 +42,9 @@ train() {
         options+=(--dist_launcher slurm --dist_init_method "file://$(cd "$out" && pwd)/.meeting")
     fi
     echo "The log is $out/train.log"
-    cuda_cmd --gpu "$ngpu" --num_nodes "$num_nodes" "$out/train.log" \
+    # Or glibc would map each large tensor afresh, page by page, which halves a CPU's speed.
+    MALLOC_MMAP_THRESHOLD_=$((1 << 30)) MALLOC_TRIM_THRESHOLD_=$((1 << 30)) \
+        cuda_cmd --gpu "$ngpu" --num_nodes "$num_nodes" "$out/train.log" \
         python -m maskgct_plugin.espnet.bin.train "$part" \
         --tables "$tables" --config "$config" --output_dir "$out" --codecs "$dumpdir/codecs" \
         --resume true --ngpu "$ngpu" "${options[@]}"

@@ -13,6 +13,7 @@ Example = dict[str, Tensor]  # one utterance's streams, unpadded
 
 class PartTraining(AbsESPnetModel):
     network: Any
+    epoch = 1  # set by the trainer
 
     def collect_feats(self, **batch: Tensor) -> dict[str, Tensor]:
         """No statistics are collected this way."""

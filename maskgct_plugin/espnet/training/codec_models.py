@@ -7,12 +7,7 @@ import torch
 from espnet2.gan_codec.shared.discriminator.msmpmb_discriminator import (
     MultiScaleMultiPeriodMultiBandDiscriminator,
 )
-from espnet2.gan_tts.hifigan.loss import (
-    DiscriminatorAdversarialLoss,
-    FeatureMatchLoss,
-    GeneratorAdversarialLoss,
-    MelSpectrogramLoss,
-)
+from espnet2.gan_tts.hifigan.loss import DiscriminatorAdversarialLoss, GeneratorAdversarialLoss
 from espnet2.torch_utils.device_funcs import force_gatherable
 from espnet2.train.abs_gan_espnet_model import AbsGANESPnetModel
 from torch import Tensor, nn
@@ -21,12 +16,12 @@ from torch.nn.utils import fuse_conv_bn_eval, parametrizations, parametrize
 
 from maskgct_plugin.audio.units import SAMPLE_RATE
 from maskgct_plugin.espnet.training.base import Example, PartTraining
+from maskgct_plugin.espnet.training.codec_losses import mel_loss, relative_feature_loss
 from maskgct_plugin.models.codecs.base import Standardizer
 from maskgct_plugin.models.codecs.quantizer import Quantized
 from maskgct_plugin.models.codecs.rvq_vocos import RvqVocos
 from maskgct_plugin.models.codecs.vq_vae import VqVae
 
-_MEL_SCALES = ((64, 10), (128, 20), (256, 40), (512, 80), (1024, 160), (2048, 320))  # FFT, bands
 _SPEECH_RMS = 0.1
 
 
@@ -94,54 +89,60 @@ class AcousticCodecTraining(_CodecTraining, AbsGANESPnetModel):
         self,
         network: RvqVocos,
         discriminator_conf: dict[str, Any] | None = None,
-        mel_weight: float = 15.0,
-        adversarial_weight: float = 1.0,
+        mel_weight: float = 10.0,
+        adversarial_weight: float = 2.0,
         feature_weight: float = 2.0,
         commitment_weight: float = 0.25,
         level_dropout: float = 0.5,
+        adversarial_from_epoch: int = 1,
     ) -> None:
-        """The share `level_dropout` of a batch keeps only a random number of levels."""
+        """The share `level_dropout` of a batch keeps only a random number of levels.
+
+        The epochs before `adversarial_from_epoch` spare the discriminators' cost.
+        """
         _keep_latents_spread(network.encoder)
         super().__init__(network, commitment_weight)
         self.discriminator = MultiScaleMultiPeriodMultiBandDiscriminator(
             sample_rate=SAMPLE_RATE, **(discriminator_conf or {})
         )
-        self.mel_losses = nn.ModuleList(
-            MelSpectrogramLoss(SAMPLE_RATE, size, size // 4, n_mels=bands, fmin=0, fmax=None)
-            for size, bands in _MEL_SCALES
-        )
         self.weights = {"mel": mel_weight, "adversarial": adversarial_weight}
         self.weights |= {"features": feature_weight, "quantizer": 1.0}
-        self.level_dropout = level_dropout
+        self.level_dropout, self.adversarial_from_epoch = level_dropout, adversarial_from_epoch
+        self._decoded = torch.empty(0)  # what the generator's turn leaves to the discriminator's
+        self.register_load_state_dict_pre_hook(_drop_mel_filters)
 
     def forward(self, audio: Tensor, forward_generator: bool = True, **_: Any) -> dict[str, Any]:
+        """The generator's turn comes first."""
+        is_adversarial = self.epoch >= self.adversarial_from_epoch
+        if forward_generator:
+            losses = self._generator_losses(audio, is_adversarial)
+            loss = torch.stack([self.weights[name] * value for name, value in losses.items()]).sum()
+            losses["loss"] = loss
+        elif is_adversarial:
+            outputs = (self.discriminator(waves[:, None]) for waves in (self._decoded, audio))
+            loss = torch.stack(DiscriminatorAdversarialLoss(False)(*outputs)).sum()
+            losses = {"discriminator": loss}
+        else:
+            loss, losses = 0 * next(self.discriminator.parameters()).sum(), {}
+        stats = {name: value.detach() for name, value in losses.items()}
+        loss, stats, weight = force_gatherable((loss, stats, len(audio)), loss.device)
+        return {"loss": loss, "stats": stats, "weight": weight, "optim_idx": 1 - forward_generator}
+
+    def _generator_losses(self, audio: Tensor, is_adversarial: bool) -> dict[str, Tensor]:
         levels, kept = len(self.network.quantizer), None
         if self.training:
             drawn = torch.randint(1, levels + 1, (len(audio),))
             kept = drawn.where(torch.rand(len(audio)) < self.level_dropout, levels).to(audio.device)
-        with torch.set_grad_enabled(forward_generator and torch.is_grad_enabled()):
-            decoded, quantized = self.network(audio, kept)
-        real, fake = audio[:, None], decoded[:, None]
-
-        if forward_generator:
-            with torch.no_grad():
-                of_real = self.discriminator(real)
-            of_fake = self.discriminator(fake)
-            losses = {
-                "mel": torch.stack([loss(fake, real) for loss in self.mel_losses]).sum(),
-                "adversarial": GeneratorAdversarialLoss(False)(of_fake),
-                "features": FeatureMatchLoss(False, False)(of_fake, of_real),
-                "quantizer": self.quantizer_loss(quantized),
-            }
-            loss = torch.stack([self.weights[name] * value for name, value in losses.items()]).sum()
-            losses["loss"] = loss
-        else:
-            outputs = self.discriminator(fake), self.discriminator(real)
-            loss = torch.stack(DiscriminatorAdversarialLoss(False)(*outputs)).sum()
-            losses = {"discriminator": loss}
-        stats = {name: value.detach() for name, value in losses.items()}
-        loss, stats, weight = force_gatherable((loss, stats, len(audio)), loss.device)
-        return {"loss": loss, "stats": stats, "weight": weight, "optim_idx": 1 - forward_generator}
+        decoded, quantized = self.network(audio, kept)
+        self._decoded = decoded.detach()
+        losses = {"mel": mel_loss(decoded, audio), "quantizer": self.quantizer_loss(quantized)}
+        if is_adversarial:
+            self.discriminator.requires_grad_(False)
+            of_fake, of_real = (self.discriminator(waves[:, None]) for waves in (decoded, audio))
+            self.discriminator.requires_grad_(True)
+            losses["adversarial"] = GeneratorAdversarialLoss(False)(of_fake)
+            losses["features"] = relative_feature_loss(of_fake, of_real)
+        return losses
 
     def samples(self, examples: Sequence[Example]) -> list[Tensor]:
         return [self.network.decode(*self.network.encode(example["audio"])) for example in examples]
@@ -151,6 +152,12 @@ class AcousticCodecTraining(_CodecTraining, AbsGANESPnetModel):
         norm = network.encoder.pop(-1)
         network.encoder[-1] = fuse_conv_bn_eval(network.encoder[-1], norm)
         return network
+
+
+def _drop_mel_filters(_: nn.Module, state: dict[str, Tensor], *__: object) -> None:
+    """Some stored checkpoints hold these constants beside the weights."""
+    for name in [name for name in state if name.startswith("mel_losses.")]:
+        del state[name]
 
 
 def _keep_latents_spread(encoder: Any) -> None:

@@ -1,8 +1,9 @@
-"""Muon for the transformer blocks' matrices and AdamW for the rest, as ESPnet's one optimizer.
+"""Muon for the hidden layers' matrices and AdamW for the rest, as ESPnet's one optimizer.
 
 `torch.optim.Muon` always orthogonalises in bf16, which most CPUs do many times slower than fp32.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +13,10 @@ from torch import Tensor, nn
 from maskgct_plugin.runtime.device import has_fast_bf16
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al., 2024
-_BLOCK_MATRICES = (".qkv.weight", ".out.weight", ".gate_up.weight", ".up.weight", ".down.weight")
+# Of the transformers and the student, of ConvNeXt, and of the codec's encoder under weight norm.
+_MATRIX = re.compile(
+    r"\.(qkv|out|gate_up|up|down|pwconv\d)\.weight$|^encoder\.\d+\.\d.*\.original1$"
+)
 
 
 class Muon(torch.optim.AdamW):
@@ -27,8 +31,8 @@ class Muon(torch.optim.AdamW):
         """The matrices learn at `matrix_gain` times the rate of the rest."""
         self._matrix_gain = matrix_gain
         parameters = dict(named_parameters)
-        matrices = [p for name, p in parameters.items() if name.endswith(_BLOCK_MATRICES)]
-        others = [p for name, p in parameters.items() if not name.endswith(_BLOCK_MATRICES)]
+        matrices = [p for name, p in parameters.items() if _MATRIX.search(name)]
+        others = [p for name, p in parameters.items() if not _MATRIX.search(name)]
         groups: list[dict[str, Any]] = [
             {"params": others, "weight_decay": 0.0},
             {"params": matrices, "weight_decay": weight_decay, "momentum": momentum},
@@ -46,10 +50,10 @@ class Muon(torch.optim.AdamW):
             if not state:
                 state.update(step=torch.zeros(()), average=torch.zeros_like(matrix))
             state["average"].lerp_(matrix.grad, 1 - momentum)
-            update = _orthogonalise(matrix.grad.lerp(state["average"], momentum))
+            update = _orthogonalise(matrix.grad.lerp(state["average"], momentum).flatten(1))
             # Scaled to the size of an AdamW step, so that one learning rate serves both.
             matrix.mul_(1 - lr * group["weight_decay"])
-            matrix.add_(update, alpha=-lr * 0.2 * max(matrix.shape) ** 0.5)
+            matrix.add_(update.reshape(matrix.shape), alpha=-lr * 0.2 * max(update.shape) ** 0.5)
             matrix.grad = None  # AdamW passes over it
         super().step()
 

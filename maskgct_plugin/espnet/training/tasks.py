@@ -77,7 +77,7 @@ class _PartTask(AbsTask):
         cls, args: argparse.Namespace, model: torch.nn.Module
     ) -> list[torch.optim.Optimizer]:
         if args.optim == "muon":
-            return [Muon(model.named_parameters(), **args.optim_conf)]
+            return [_optimizer(args.optim, model, args.optim_conf)]
         return super().build_optimizers(args, model)
 
 
@@ -221,6 +221,12 @@ class AcousticCodecTask(_CodecTask):
     num_optimizers = 2
 
     @classmethod
+    def get_parser(cls) -> argparse.ArgumentParser:
+        parser = super().get_parser()
+        parser.set_defaults(generator_first=True)
+        return parser
+
+    @classmethod
     def build_model(cls, args: argparse.Namespace) -> Any:
         from maskgct_plugin.espnet.training.codec_models import AcousticCodecTraining
 
@@ -230,8 +236,8 @@ class AcousticCodecTask(_CodecTask):
     @classmethod
     def build_optimizers(cls, args: argparse.Namespace, model: Any) -> list[torch.optim.Optimizer]:
         return [
-            optim_classes[args.optim](model.network.parameters(), **args.optim_conf),
-            optim_classes[args.optim2](model.discriminator.parameters(), **args.optim2_conf),
+            _optimizer(args.optim, model.network, args.optim_conf),
+            _optimizer(args.optim2, model.discriminator, args.optim2_conf),
         ]
 
 
@@ -243,6 +249,11 @@ TASKS = {
     "student": StudentTask,
     "duration": DurationTask,
 }
+
+
+def _optimizer(name: str, model: torch.nn.Module, conf: dict[str, Any]) -> torch.optim.Optimizer:
+    parameters = model.named_parameters() if name == "muon" else model.parameters()
+    return optim_classes[name](parameters, **conf)
 
 
 def _wrap(training: Callable[..., Any], args: argparse.Namespace, *modules: object) -> Any:

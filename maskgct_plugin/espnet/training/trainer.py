@@ -53,6 +53,7 @@ class PartTrainer(Trainer):
     @classmethod
     def run(cls, model: PartTraining, trainer_options: Any, **others: Any) -> None:
         forbid_unpickling_code()
+        torch.set_flush_denormal(True)
         folder, is_first = Path(trainer_options.output_dir), _is_first(others["distributed_option"])
         if is_first:
             (folder / TRAINED_FILE).unlink(missing_ok=True)
@@ -67,6 +68,11 @@ class PartTrainer(Trainer):
             checkpoint = checkpoint.with_name(_PREVIOUS)
         if checkpoint.exists():
             Trainer.resume(checkpoint=checkpoint, **others)
+
+    @classmethod
+    def train_one_epoch(cls, model: Any, reporter: Any, **others: Any) -> bool:
+        getattr(model, "module", model).epoch = reporter.get_epoch()  # DDP wraps it
+        return super().train_one_epoch(model=model, reporter=reporter, **others)
 
     @classmethod
     def validate_one_epoch(cls, model: torch.nn.Module, options: Any, **others: Any) -> None:
@@ -107,7 +113,14 @@ class PartTrainer(Trainer):
 
 
 class PartGANTrainer(PartTrainer, GANTrainer):
-    pass
+    @classmethod
+    def build_options(cls, args: argparse.Namespace) -> Any:
+        if not args.generator_first or args.skip_discriminator_prob or args.accum_grad > 1:
+            raise MaskGCTError(
+                "the acoustic codec takes no --generator_first false, --skip_discriminator_prob or "
+                "--accum_grad: for less memory, lower its --batch_size"
+            )
+        return super().build_options(args)
 
 
 def check_same_start(folder: Path, trained_on: dict[str, Any], options: dict[str, Any]) -> None:

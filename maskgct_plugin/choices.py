@@ -7,7 +7,7 @@ BUNDLED_MODEL = "nano"
 
 PRESETS = ("studio", "fast", "paper", "reference")
 DEFAULT_PRESET = "studio"
-PRECISIONS = ("auto", "fp32", "bf16", "int8", "fp8")
+PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8", "fp8")
 VOICE_SUFFIX = ".safetensors"
 DEFAULT_LANGUAGE = "en"
 MAX_SPEED = 1.4  # of a dubbed line, against its natural pace

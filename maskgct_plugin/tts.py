@@ -52,10 +52,11 @@ class MaskGCT:
         precision: str = "auto",
         parts: Parts | None = None,
         asr: str = DEFAULT_ASR,
+        compile: bool = False,
     ) -> None:
         """As `from_pretrained`, but T2S and S2A load on first use, unless `parts` has them."""
         self.synthesizer = Synthesizer(
-            checkpoint, Networks(checkpoint, device, precision, parts), asr
+            checkpoint, Networks(checkpoint, device, precision, parts, compile), asr
         )
         self.checkpoint, self.device = checkpoint, self.synthesizer.device
 
@@ -67,16 +68,20 @@ class MaskGCT:
         device: str | torch.device = "auto",
         precision: str = "auto",
         asr: str = DEFAULT_ASR,
+        compile: bool = False,
     ) -> "MaskGCT":
         """Load a model, and download it first if need be.
 
         Args:
             model: "nano", a checkpoint's folder, or a name on the Hugging Face Hub.
             device: "cpu", "cuda" or "cuda:N". "auto" takes a GPU if one is usable.
-            precision: Of T2S and S2A: "fp32", "bf16", "int8" or "fp8". "auto" follows the preset.
+            precision: Of T2S and S2A: "fp32", "bf16", "fp16", "int8" or "fp8". "auto" follows the
+                preset.
             asr: The Whisper that transcribes prompts and ranks samples. It loads on first use.
+            compile: On a GPU, whether to fuse kernels by `torch.compile`, which the first request
+                waits for.
         """
-        tts = cls(Checkpoint.open(model), device, precision, asr=asr)
+        tts = cls(Checkpoint.open(model), device, precision, asr=asr, compile=compile)
         tts.pipeline()
         return tts
 

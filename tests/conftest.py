@@ -1,3 +1,5 @@
+"""The extras are imported where they are used, so that tests/gpu runs without them."""
+
 import os
 import shutil
 import zipfile
@@ -10,12 +12,7 @@ import pytest
 import recipes
 import torch
 from golden import stand_in
-from playwright.sync_api import sync_playwright
 
-from maskgct_eval.cli.main import main as evaluation_main
-from maskgct_eval.clips import Clip
-from maskgct_eval.protocols import choose_protocol, count_errors
-from maskgct_eval.scorers.asr import open_asr
 from maskgct_plugin import MaskGCT, MaskGCTError
 from maskgct_plugin.checkpoints.downloads import amphion_file
 from maskgct_plugin.cli.main import main
@@ -141,12 +138,18 @@ def cli(capfd):
 @pytest.fixture
 def evaluate(capfd):
     """The same, for maskgct-eval."""
+    from maskgct_eval.cli.main import main as evaluation_main
+
     return _command(evaluation_main, capfd)
 
 
 @pytest.fixture(scope="session")
 def wer(tmp_path_factory):
     """The percentage of the texts' words that a real recogniser gets wrong in the speeches."""
+    from maskgct_eval.clips import Clip
+    from maskgct_eval.protocols import choose_protocol, count_errors
+    from maskgct_eval.scorers.asr import open_asr
+
     folder, protocol = tmp_path_factory.mktemp("heard"), choose_protocol("normalized", "", "en")
     asr = open_asr("openai/whisper-base", "en")
 
@@ -172,6 +175,8 @@ def own_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
+    from playwright.sync_api import sync_playwright
+
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         pytest.skip("needs Chromium: sudo apt-get install chromium")

@@ -11,5 +11,6 @@ grad_clip: 1.0
 max_epoch: 70
 num_iters_per_epoch: 10000
 batch_type: length
-batch_bins: 80000  # frames, over all GPUs
+batch_bins: 80000  # frames of one update, over all GPUs
+batch_per_gpu: {24: 10000, 80: 40000}  # by its gigabytes
 num_workers: 2

@@ -8,7 +8,7 @@ import torch
 
 from maskgct_plugin.checkpoints.config import CheckpointConfig
 from maskgct_plugin.models.config import TransformerConfig
-from maskgct_plugin.runtime.linears import Fp8Linear, Int8Linear
+from maskgct_plugin.runtime.linears import HALVES, Fp8Linear, Int8Linear
 from maskgct_plugin.sampling.presets import Schedule, Schedules
 
 _SIZES = {"cpu": 2048, "cuda": 8192}
@@ -59,7 +59,7 @@ def level_operations(
 def multiply_rate(device: torch.device, precision: str) -> float:
     """Operations a second, at the best of a few products of large square matrices."""
     size = _SIZES[device.type]
-    dtype = torch.bfloat16 if precision in ("bf16", "fp8") else torch.float32
+    dtype = HALVES.get(precision, torch.float32)
     square = torch.randn(size, size, device=device, dtype=dtype)
     multiply: Callable[[], object] = functools.partial(torch.mm, square, square.T)
     if precision in ("int8", "fp8"):

@@ -1,7 +1,7 @@
 """The original's way of sampling, on our networks: the yardstick, and no part of synthesis."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +17,7 @@ from maskgct_plugin.synthesis.utterance import Utterance
 def text_to_semantic(pipeline: Pipeline, u: Utterance) -> None:
     model, schedule = pipeline.t2s, pipeline.schedules.t2s
     inputs = functools.partial(model.conditioning, u.phones, u.semantic, u.target, u.phone_frames)
-    (u.semantic[u.target],) = sample(_SeparatePasses(model, inputs, schedule), [u.noise], schedule)
+    u.fill_semantic(sample(_SeparatePasses(model, inputs, schedule), [u.noise], schedule)[0])
 
 
 def semantic_to_acoustic(pipeline: Pipeline, u: Utterance) -> None:
@@ -25,7 +25,7 @@ def semantic_to_acoustic(pipeline: Pipeline, u: Utterance) -> None:
         model = next(model for model in pipeline.s2a if level < model.config.levels)
         inputs = functools.partial(model.conditioning, u.semantic, u.acoustic, u.target, level)
         forward = _SeparatePasses(model, inputs, schedule)
-        (u.acoustic[u.target, level],) = sample(forward, [u.noise], schedule)
+        u.acoustic[u.target_rows(), level] = sample(forward, [u.noise], schedule)[0]
     model.finish(u.semantic, u.acoustic, u.target, None)
 
 
@@ -36,15 +36,13 @@ class _SeparatePasses:
         self, model: MaskedModel, conditioning: Callable[[], Conditioning], schedule: Schedule
     ) -> None:
         self.model, self._conditioning, self._schedule = model, conditioning, schedule
-        self.target_rows = [conditioning().target_rows]
+        self.frames = [len(conditioning().target_rows)]
         self.head: nn.Module = nn.Identity()
 
-    def predict(
-        self, step: int, tokens: Sequence[Tensor], masked: Sequence[Tensor]
-    ) -> Sequence[Tensor]:
+    def predict(self, step: int, tokens: Tensor, masked: Tensor) -> Tensor:
         conditioning, time = self._conditioning(), torch.tensor([self._schedule.time(step)])
-        (states,) = self.model([conditioning], tokens, masked, time)
+        (states,) = self.model([conditioning], [tokens], [masked], time)
         if self._schedule.guidance:
-            (unconditional,) = self.model([conditioning.unconditional()], tokens, masked, time)
-            states = guide(states, unconditional, self._schedule)
-        return [self.model.heads[conditioning.level](states)]
+            (unconditional,) = self.model([conditioning.unconditional()], [tokens], [masked], time)
+            states = guide(states, unconditional, self._schedule, torch.zeros_like(tokens), 1)
+        return self.model.heads[conditioning.level](states)

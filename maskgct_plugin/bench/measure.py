@@ -16,12 +16,15 @@ from maskgct_plugin.bench.arithmetic import count_operations, multiply_rate, tim
 from maskgct_plugin.bench.variants import BASELINE, PROMPT_SECONDS, SPEECH_SECONDS, Variant
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.runtime.onnx_decoder import open_decoder
+from maskgct_plugin.sampling.guidance import GuidedForward, Levels
+from maskgct_plugin.sampling.presets import Schedule
 from maskgct_plugin.synthesis.pipeline import Pipeline
 from maskgct_plugin.synthesis.utterance import Utterance
 from maskgct_plugin.tts import MaskGCT
 
 _PROMPT_TEXT = "Out in the woods stood a nice little tree."
 _TEXT = "In autumn the wood cutters always came, and they felled some of the largest trees."
+_GUIDED = Schedule(steps=2, temperature=1, guidance=2.5)  # which multiplies a rounding error
 _WARM_UP_BELOW = 1e12  # operations; in a longer run on a CPU, the first call's cost is lost
 
 
@@ -40,7 +43,8 @@ class Measurement:
 @torch.inference_mode()
 def measure(model: str, device: str, variant: Variant, onnx: Path | None) -> Measurement:
     """In the order of `maskgct synthesize`, which frees the speech encoder before it reads T2S."""
-    tts = MaskGCT(Checkpoint.open(model), device, variant.precision)
+    tts = MaskGCT(Checkpoint.open(model), device, variant.precision, compile=variant.is_compiled)
+    tts.synthesizer.planner.require_control("the benchmark's fixed length")
     preset, config, seconds = tts.preset(variant.preset), tts.checkpoint.config, {}
     voice = tts.voice(_buzz(), _PROMPT_TEXT, clean=False)
     tts.forget_prompts()
@@ -57,7 +61,7 @@ def measure(model: str, device: str, variant: Variant, onnx: Path | None) -> Mea
         "Text": plan,
         "T2S": lambda: pipeline.text_to_semantic(utterances),
         "S2A": lambda: pipeline.semantic_to_acoustic(utterances),
-        "Decoder": lambda: [tts.decode(u.acoustic[u.target], voice) for u in utterances],
+        "Decoder": lambda: [tts.decode(u.acoustic[u.target_rows()], voice) for u in utterances],
     }
     if variant.name == BASELINE:
         stages["T2S"] = lambda: baseline.text_to_semantic(pipeline, utterances[0])
@@ -70,7 +74,7 @@ def measure(model: str, device: str, variant: Variant, onnx: Path | None) -> Mea
     is_trimmed = variant.name != BASELINE and not is_graphed
     operations = variant.batch * count_operations(config, preset, *sizes, is_trimmed)
     is_warmed = tts.device.type == "cuda" or operations < _WARM_UP_BELOW
-    for _ in range(1 + is_warmed):
+    for _ in range(1 + is_warmed + 2 * is_graphed):  # a shape is captured once it recurs
         seconds |= {name: timed(stage, tts.device) for name, stage in stages.items()}
 
     peak, onnx_seconds = _peak_bytes(tts.device), None
@@ -97,19 +101,20 @@ def _buzz() -> tuple[NDArray, int]:
 
 
 def _logits(pipeline: Pipeline, utterance: Utterance) -> list[NDArray]:
-    """With every other frame masked, and the rest the same whatever was sampled."""
+    """With guidance, with every other frame masked, and the rest the same whatever was sampled."""
     t2s, s2a, target = pipeline.t2s, pipeline.s2a[0], utterance.target
-    count = torch.arange(len(target), device=target.device)
-    semantic = torch.where(target, count % t2s.config.semantic_codes, utterance.semantic)
+    device, count = utterance.semantic.device, torch.arange(len(target))
+    semantic = torch.where(target, count % t2s.config.semantic_codes, utterance.semantic.cpu())
+    semantic = semantic.to(device)
     conditionings = {
         t2s: t2s.conditioning(utterance.phones, semantic, target, utterance.phone_frames),
         s2a: s2a.conditioning(semantic, utterance.acoustic, target, 0),
     }
-    masked, results = count[target] % 2 == 0, []
+    tokens, masked = (count[target] % 7).to(device), (count[target] % 2 == 0).to(device)
+    results = []
     for model, conditioning in conditionings.items():
-        tokens = count[target] % 7
-        (states,) = model([conditioning], [tokens], [masked], torch.tensor([0.5]))
-        results.append(model.heads[0](states[masked]).float().cpu().numpy())
+        forward = GuidedForward(Levels(model, None, False), [conditioning], _GUIDED)
+        results.append(forward.head(forward.predict(1, tokens, masked)[masked]).cpu().numpy())
     return results
 
 

@@ -15,13 +15,14 @@ class Variant:
     preset: str
     precision: str
     batch: int = 1
+    is_compiled: bool = False
 
     @classmethod
     def parse(cls, text: str) -> "Variant":
-        """`baseline`, or PRESET[:PRECISION[:BATCH]]."""
+        """`baseline`, or PRESET[:PRECISION[:BATCH]][+compile]."""
         if text == BASELINE:
             return cls(text, "reference", "fp32")
         pattern = rf"({'|'.join(PRESETS)})(?::({'|'.join(PRECISIONS)})(?::([1-9]\d{{0,2}}))?)?"
-        if not (match := re.fullmatch(pattern, text)):
+        if not (match := re.fullmatch(rf"{pattern}(\+compile)?", text)):
             raise ValueError(text)
-        return cls(text, match[1], match[2] or "auto", int(match[3] or 1))
+        return cls(text, match[1], match[2] or "auto", int(match[3] or 1), bool(match[4]))

@@ -23,8 +23,15 @@ from maskgct_plugin.checkpoints.downloads import amphion_file
 from maskgct_plugin.checkpoints.weights import Weights
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.models.aligner import Aligner
+from maskgct_plugin.models.autoregressive import AutoregressiveT2S
 from maskgct_plugin.models.codecs.base import AcousticCodec, SemanticCodec, Standardizer
-from maskgct_plugin.models.config import CustomCodecConfig, RvqVocosConfig, S2AConfig, VqVaeConfig
+from maskgct_plugin.models.config import (
+    CustomCodecConfig,
+    RvqVocosConfig,
+    S2AConfig,
+    T2SConfig,
+    VqVaeConfig,
+)
 from maskgct_plugin.models.duration import DurationModel
 from maskgct_plugin.models.masked import MaskedModel
 from maskgct_plugin.models.nano.envelope_s2a import EnvelopeS2A
@@ -83,6 +90,10 @@ def build_codec(config: CodecsConfig, name: str) -> Any:
         return _ACOUSTIC_CODECS[acoustic.kind](acoustic)
 
 
+def build_t2s(config: T2SConfig) -> T2S:
+    return AutoregressiveT2S(config) if config.autoregressive else T2S(config)
+
+
 def build_s2a(config: S2AConfig) -> S2A:
     return EnvelopeS2A(config) if config.predicted_levels else S2A(config)
 
@@ -91,7 +102,7 @@ def build_part(config: CheckpointConfig, name: str) -> nn.Module:
     if name in CODEC_PARTS:
         return build_codec(config, name)
     if name == "t2s":
-        return T2S(config.t2s)
+        return build_t2s(config.t2s)
     if name == "aligner":
         return Aligner(config.vocabulary.tokens, config.semantic_codec.codes)
     if name == "duration" and config.duration:
@@ -115,8 +126,7 @@ def load_parts(
         for name, weights in checked.items():
             its = backend if isinstance(parts[name], MaskedModel) else "fp32"
             absorb = functools.partial(replace_linear, parts[name], its)
-            dtype = torch.bfloat16 if its in ("bf16", "fp8") else torch.float32
-            weights.load(device, dtype, bar.update, absorb)
+            weights.load(device, bar.update, absorb)
     return parts
 
 

@@ -155,6 +155,8 @@ def decoding(levels: int) -> dict[str, Any]:
     """The published model's window and presets, for a codec of so many levels."""
     released = _preset(levels, {"steps": 25, "temperature": 0.9}, 25, 10)
     paper = _preset(levels, {"steps": 50, "temperature": 1.5, "top_k": 20}, 40, 16)
+    for level in paper["s2a"][2:]:
+        level["greedy_single_step"] = True
     presets = {"reference": released, "studio": released, "paper": paper, "fast": _fast(levels)}
     return {"window_seconds": 30, "presets": presets}
 

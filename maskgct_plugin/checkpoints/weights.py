@@ -46,7 +46,6 @@ class Weights:
     def load(
         self,
         device: torch.device,
-        dtype: torch.dtype,
         advance: Callable[[int], object] = int,
         absorb: Callable[[str, Tensor], bool] = lambda *_: False,
     ) -> None:
@@ -59,7 +58,8 @@ class Weights:
             k: v.dtype for k, v in self._module.state_dict().items() if not v.is_floating_point()
         }
         for key, origin in self._origins.items():
-            tensor = torch.empty(self._shapes[key], device=device, dtype=integers.get(key, dtype))
+            dtype = integers.get(key, torch.float32)
+            tensor = torch.empty(self._shapes[key], device=device, dtype=dtype)
             # Opened anew for each tensor, so that the file's pages never pile up beside it.
             with safe_open(self._folder / origin.file, "pt") as file:
                 pieces = [file.get_tensor(name) for name in origin.names]

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
     add = parser.add_argument
     add("--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
-    forms = "baseline, or PRESET[:PRECISION[:BATCH]] (default: all that suit the device)"
+    forms = "baseline, or PRESET[:PRECISION[:BATCH]][+compile] (default: all that suit the device)"
     add("--variants", type=Variant.parse, nargs="+", metavar="VARIANT", help=forms)
     add("--rounds", type=int, default=1, metavar="N", help="(default: %(default)s)")
     add("--onnx", type=Path, metavar="FILE", help="also time this decoder, from `maskgct export`")

@@ -69,6 +69,7 @@ def add_runtime(parser: argparse.ArgumentParser) -> None:
         help="cpu, cuda or cuda:N; `batch` takes several, with commas (default: a GPU if any)",
     )
     add("--precision", choices=PRECISIONS, default="auto", help="(default: %(default)s)")
+    add("--compile", action="store_true", help="on a GPU: slower to start, and then faster")
     needed = "the Whisper for prompts and --best-of (default: %(default)s)"
     add("--asr", default=DEFAULT_ASR, metavar="MODEL", help=needed)
 
@@ -110,7 +111,7 @@ def text(typed: Typed, file: Path | None, language: str) -> Typed | str:
 def load(args: argparse.Namespace, checkpoint: "Checkpoint") -> "MaskGCT":
     from maskgct_plugin.tts import MaskGCT
 
-    return MaskGCT(checkpoint, args.device, args.precision, asr=args.asr)
+    return MaskGCT(checkpoint, args.device, args.precision, asr=args.asr, compile=args.compile)
 
 
 def describe(args: argparse.Namespace, tts: "MaskGCT", seed: int, factor: float | None) -> str:

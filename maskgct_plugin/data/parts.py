@@ -33,7 +33,7 @@ def read_yaml(path: Path) -> Any:
 
 
 def fill(module: nn.Module, folder: Path, name: str, device: torch.device = CPU) -> Any:
-    Weights(module, folder, functools.partial(native_origin, name)).load(device, torch.float32)
+    Weights(module, folder, functools.partial(native_origin, name)).load(device)
     return module
 
 

@@ -1,4 +1,8 @@
-"""Bidirectional attention with RoPE, and optionally ALiBi, within packed segments."""
+"""Attention with RoPE, and optionally ALiBi, within packed segments.
+
+Lengths, positions and row indices are worked out on the host, and then uploaded, so that nothing
+here waits for a GPU.
+"""
 
 import itertools
 import math
@@ -13,20 +17,25 @@ from maskgct_plugin.models.config import TransformerConfig
 
 _ALIBI_CUTOFF = 12  # beyond this a key is hidden outright, which keeps denormals out
 
-KVCache = Tensor  # (layers, 2, all rows, heads, head width)
+KVCache = Tensor  # (layers, 2, all rows or more, heads, head width)
+
+
+def upload(tensor: Tensor, device: torch.device) -> Tensor:
+    """A plain copy would wait until the GPU has finished all its work."""
+    return tensor.to(device, non_blocking=device.type == "cuda")
 
 
 @dataclass(frozen=True)
 class PackedBatch:
-    """Which rows are computed, and what each attends to: all rows of its segment."""
+    """Which rows are computed, and what each attends to: the rows of its segment."""
 
     lengths: list[int]  # of each segment's computed rows
     key_lengths: list[int]  # of all its rows
-    cos: Tensor  # of RoPE: (computed rows, heads or 1, head width / 2)
-    sin: Tensor
+    rope: Tensor  # the cosine and the signed sine: (2, computed rows, 1, heads or 1, head width)
     biases: list[Tensor] | None  # ALiBi for each segment: (1, heads, computed rows, all rows)
     rows: Tensor | None  # the computed rows' places among all; None where all are computed
     cu_seqlens: Tensor | None  # (2, segments + 1) int32, of queries and keys, for FlashAttention
+    is_causal: bool = False  # whether a row sees none after it; then all must be computed
     last: "PackedBatch | None" = None  # for the last layer, if only some rows' states are wanted
 
     @classmethod
@@ -35,50 +44,46 @@ class PackedBatch:
         config: TransformerConfig,
         positions: Sequence[Tensor],
         dtype: torch.dtype,
+        device: torch.device,
         computed: Sequence[Tensor] | None = None,
+        is_causal: bool = False,
     ) -> "PackedBatch":
         """From each segment's positions and, if not all its rows are computed, their indices."""
-        device, queries, rows = positions[0].device, positions, None
-        key_lengths = list(map(len, positions))
+        queries, rows, key_lengths = positions, None, list(map(len, positions))
         if computed is not None:
             queries = [all_[some] for all_, some in zip(positions, computed, strict=True)]
-            rows = packed_rows(computed, key_lengths)
+            rows = upload(packed_rows(computed, key_lengths), device)
         lengths = list(map(len, queries))
 
         head_width = config.width // config.heads
-        exponents = torch.arange(0, head_width, 2, device=device) / head_width
-        frequencies = (1 / config.rotary_base**exponents)[None]
+        frequencies = 1 / config.rotary_base ** (torch.arange(0, head_width, 2)[None] / head_width)
         biases = cu_seqlens = None
         if config.alibi_scales is not None:
-            slopes = torch.tensor([1 / r if r else 0.0 for r in config.alibi_scales], device=device)
+            slopes = torch.tensor([1 / r if r else 0.0 for r in config.alibi_scales])
             frequencies = frequencies * (slopes > 0)[:, None]
-            pairs = zip(queries, positions, strict=True)
-            biases = [_alibi(q, k, slopes).to(dtype) for q, k in pairs]
+            biases = [
+                _alibi(*(upload(values, device) for values in (q, k, slopes))).to(dtype)
+                for q, k in zip(queries, positions, strict=True)
+            ]
         elif has_packed_kernel(device, dtype, head_width):
-            cu_seqlens = cumulative_lengths(lengths, key_lengths).to(device)
-        angles = torch.cat(list(queries))[:, None, None] * frequencies
-        cos, sin = angles.cos().to(dtype), angles.sin().to(dtype)
-        return cls(lengths, key_lengths, cos, sin, biases, rows, cu_seqlens)
+            cu_seqlens = upload(cumulative_lengths(lengths, key_lengths), device)
+        places = upload(torch.cat(list(queries)), device)
+        angles = places[:, None, None, None] * upload(frequencies, device)
+        cos, sin = angles.cos(), angles.sin()
+        rope = torch.stack([torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1)]).to(dtype)
+        return cls(lengths, key_lengths, rope, biases, rows, cu_seqlens, is_causal)
 
-    def attend(
-        self, q: Tensor, k: Tensor, v: Tensor, kv_cache: Tensor | None, is_last: bool
-    ) -> Tensor:
-        """q, k, v and the result are (computed rows, heads, head width). The cache is a layer's."""
-        k = self._apply_rope(k)
-        if kv_cache is not None:
-            keys, values = kv_cache[:, : sum(self.key_lengths)]
-            if self.rows is None:
-                k, v = keys.copy_(k), values.copy_(v)
-            else:
-                k, v = keys.index_copy_(0, self.rows, k), values.index_copy_(0, self.rows, v)
-        return (self.last if is_last and self.last else self)._gather(q, k, v)
+    def with_cached(self, keys_values: Tensor, kv_cache: Tensor) -> Tensor:
+        """Store (2, computed rows, heads, head width) in a layer's cache, and return all rows."""
+        if self.rows is None:
+            return kv_cache[:, : keys_values.shape[1]].copy_(keys_values)
+        return kv_cache.index_copy_(1, self.rows, keys_values)[:, : sum(self.key_lengths)]
 
-    def _gather(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-        q = self._apply_rope(q)
+    def attend(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        """q and the result are (computed rows, heads, head width); k and v have all rows."""
         if self.cu_seqlens is not None:
-            return packed_attention(
-                q, k, v, self.cu_seqlens, max(self.lengths), max(self.key_lengths)
-            )
+            most = max(self.lengths), max(self.key_lengths)
+            return packed_attention(q, k, v, self.cu_seqlens, *most, self.is_causal)
         segments = zip(
             q.transpose(0, 1)[None].split(self.lengths, dim=2),
             k.transpose(0, 1)[None].split(self.key_lengths, dim=2),
@@ -86,13 +91,13 @@ class PackedBatch:
             itertools.repeat(None, len(self.lengths)) if self.biases is None else self.biases,
             strict=True,
         )
-        return torch.cat([_attention(*segment)[0].transpose(0, 1) for segment in segments])
+        attended = (_attention(*s, self.is_causal) for s in segments if s[0].numel())
+        return torch.cat([rows[0].transpose(0, 1) for rows in attended])
 
-    def _apply_rope(self, x: Tensor) -> Tensor:
-        first, second = x.chunk(2, dim=-1)
-        cos, sin = self.cos, self.sin
-        turned = (first * cos).addcmul_(second, sin, value=-1), (second * cos).addcmul_(first, sin)
-        return torch.cat(turned, dim=-1)
+
+def apply_rope(x: Tensor, rope: Tensor) -> Tensor:
+    """x is (rows, any, heads, head width). Each channel is paired with one in the other half."""
+    return torch.addcmul(x * rope[0], x.unflatten(-1, (2, -1)).flip(-2).flatten(-2), rope[1])
 
 
 def packed_rows(rows: Sequence[Tensor], lengths: Sequence[int]) -> Tensor:
@@ -101,27 +106,29 @@ def packed_rows(rows: Sequence[Tensor], lengths: Sequence[int]) -> Tensor:
     return torch.cat([own + start for own, start in zip(rows, starts, strict=False)])
 
 
+def owners(lengths: Sequence[int]) -> Tensor:
+    """For each packed row, the index of its segment."""
+    return torch.repeat_interleave(torch.tensor(lengths))
+
+
 def cumulative_lengths(lengths: Sequence[int], key_lengths: Sequence[int]) -> Tensor:
-    return torch.tensor([[0, *lengths], [0, *key_lengths]], device="cpu").cumsum(
-        1, dtype=torch.int32
-    )
+    return torch.tensor([[0, *lengths], [0, *key_lengths]]).cumsum(1, dtype=torch.int32)
 
 
 def has_packed_kernel(device: torch.device, dtype: torch.dtype, head_width: int) -> bool:
-    if device.type != "cuda" or dtype != torch.bfloat16 or head_width % 8 or head_width > 128:
+    if device.type != "cuda" or dtype == torch.float32 or head_width % 8 or head_width > 128:
         return False
     is_built = torch.backends.cuda.is_flash_attention_available()
     return is_built and torch.cuda.get_device_capability(device)[0] >= 8
 
 
 def packed_attention(
-    q: Tensor, k: Tensor, v: Tensor, cu_seqlens: Tensor, most_q: int, most_k: int
+    q: Tensor, k: Tensor, v: Tensor, cu_seqlens: Tensor, most_q: int, most_k: int, is_causal: bool
 ) -> Tensor:
-    from torch.nn.attention.varlen import varlen_attn
-
-    attended = varlen_attn(q, k, v.contiguous(), cu_seqlens[0], cu_seqlens[1], most_q, most_k)
-    assert isinstance(attended, Tensor)
-    return attended
+    """FlashAttention by name: from torch 2.14, `varlen_attn` may choose a slower kernel."""
+    return torch.ops.aten._flash_attention_forward(
+        q, k, v, cu_seqlens[0], cu_seqlens[1], most_q, most_k, 0.0, is_causal, False
+    )[0]
 
 
 def _alibi(queries: Tensor, keys: Tensor, slopes: Tensor) -> Tensor:
@@ -129,9 +136,9 @@ def _alibi(queries: Tensor, keys: Tensor, slopes: Tensor) -> Tensor:
     return functional.threshold(bias, -_ALIBI_CUTOFF, -math.inf, inplace=True)[None]
 
 
-def _attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
+def _attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None, is_causal: bool) -> Tensor:
     if bias is not None and q.requires_grad and q.is_cpu and q.dtype == torch.bfloat16:
         # With a bias, the CPU's fused kernel takes over twice as long to train in bf16.
         scores = torch.baddbmm(bias[0], q[0], k[0].mT, alpha=q.shape[-1] ** -0.5)
         return scores.softmax(-1) @ v
-    return functional.scaled_dot_product_attention(q, k, v, bias)
+    return functional.scaled_dot_product_attention(q, k, v, bias, is_causal=is_causal)

@@ -37,6 +37,15 @@ class T2SConfig(MaskedConfig):
     semantic_codes: PositiveInt
     # Whether a phone's position is the frame at which it is spoken, and not its index.
     timed_phones: bool = False
+    # The paper's baseline: one token after another, until it says that the speech has ended.
+    autoregressive: bool = Field(default=False, exclude_if=lambda is_so: not is_so)
+
+    @model_validator(mode="after")
+    def _is_plain_if_autoregressive(self) -> Self:
+        is_plain = not (self.timed_phones or self.transformer.alibi_scales)
+        if self.autoregressive and not (is_plain and self.mask_schedule == "sine"):
+            raise ValueError("an autoregressive T2S has no timed_phones, reaches or mask_schedule")
+        return self
 
 
 class S2AConfig(MaskedConfig):
@@ -62,6 +71,7 @@ class DurationConfig(Settings):
     phones: PositiveInt
     steps: int = Field(default=4, gt=0, le=100)  # of the midpoint solver
     draw_pairs: int = Field(default=2, gt=0, le=100)
+    guidance: float = Field(default=0, ge=0, le=100, exclude_if=lambda scale: not scale)
 
 
 class BackboneConfig(Settings):

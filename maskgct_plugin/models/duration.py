@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from maskgct_plugin.models.attention import upload
 from maskgct_plugin.models.config import DurationConfig
 from maskgct_plugin.models.transformer import Segment, Transformer
 
@@ -35,12 +36,12 @@ class DurationModel(nn.Module):
         """
         segments = []
         for its_phones, its_values, count in zip(phones, values, known, strict=True):
-            positions = torch.arange(len(its_phones), dtype=torch.float32, device=its_phones.device)
-            is_known = (positions < count).float()
+            positions = torch.arange(len(its_phones), dtype=torch.float32)
+            is_known = upload((positions < count).float(), its_phones.device)
             columns = torch.stack([is_known, its_values * is_known, its_values * (1 - is_known)], 1)
             embedded = self.phone_embedding(its_phones)
             segments.append(Segment(embedded + self.value_embedding(columns), positions))
-        states = self.transformer.forward_segments(segments, times)
+        states = self.transformer.forward_segments(segments, times).split(list(map(len, phones)))
         return [self.head(s[count:])[:, 0].float() for s, count in zip(states, known, strict=True)]
 
     def loss(
@@ -50,7 +51,7 @@ class DurationModel(nn.Module):
         times = torch.rand(len(phones))
         values, velocities = [], []
         for truth, count, time in zip(map(_to_values, frames), known, times.tolist(), strict=True):
-            noise = torch.randn(len(truth) - count).to(truth)
+            noise = upload(torch.randn(len(truth) - count), truth.device)
             values.append(torch.cat([truth[:count], noise.lerp(truth[count:], time)]))
             velocities.append(truth[count:] - noise)
         predicted = self(phones, values, known, times)
@@ -63,10 +64,19 @@ class DurationModel(nn.Module):
         """
         known, steps, pairs = _to_values(known_frames), self.config.steps, self.config.draw_pairs
 
-        def velocity(draws: Tensor, time: float) -> Tensor:
-            values = [torch.cat([known, draw]) for draw in draws]
-            items = [phones] * len(draws), values, [len(known)] * len(draws)
+        def predicted(draws: Tensor, time: float, prompt: int) -> Tensor:
+            """With the last `prompt` of the known phones."""
+            start, count = len(known) - prompt, len(draws)
+            values = [torch.cat([known[start:], draw]) for draw in draws]
+            items = [phones[start:]] * count, values, [prompt] * count
             return torch.stack(self(*items, torch.tensor([time])))
+
+        def velocity(draws: Tensor, time: float) -> Tensor:
+            """Classifier-free guidance drops the prompt, as training sometimes does."""
+            prompted = predicted(draws, time, len(known))
+            if not (self.config.guidance and len(known)):
+                return prompted
+            return prompted + self.config.guidance * (prompted - predicted(draws, time, 0))
 
         generator = torch.Generator().manual_seed(0)
         noise = torch.randn(pairs, len(phones) - len(known), generator=generator).to(known)

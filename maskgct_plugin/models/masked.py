@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.models.attention import packed_rows, upload
 from maskgct_plugin.models.config import MaskedConfig
 from maskgct_plugin.models.mask_schedules import MASK_SCHEDULES
 from maskgct_plugin.models.transformer import Segment, Transformer, feed_forward
@@ -21,16 +22,19 @@ class Conditioning:
     """Conditioning embeddings of one utterance for one RVQ level; constant over decoding steps."""
 
     embeddings: Tensor  # (rows, width), to which the target tokens' embeddings are added
-    positions: Tensor  # (rows,) for RoPE
-    target_rows: Tensor  # (target frames,) indices into the rows
+    positions: Tensor  # (rows,) for RoPE, on the host
+    target_rows: Tensor  # (target frames,) indices into the rows, on the host
     level: int
 
     def unconditional(self) -> "Conditioning":
         """For classifier-free guidance: the target rows alone, with no phones and no prompt."""
-        rows = self.target_rows
-        positions = self.positions[rows] - self.positions[rows[:1]]
-        every_row = torch.arange(len(rows), device=rows.device)
-        return Conditioning(self.embeddings[rows], positions, every_row, self.level)
+        embeddings = self.embeddings[upload(self.target_rows, self.embeddings.device)]
+        every_row = torch.arange(len(embeddings))
+        return Conditioning(embeddings, self.target_positions(), every_row, self.level)
+
+    def target_positions(self) -> Tensor:
+        positions = self.positions[self.target_rows]
+        return positions - positions[:1]
 
 
 class MaskedModel(nn.Module):
@@ -48,6 +52,15 @@ class MaskedModel(nn.Module):
         self.token_embeddings = nn.ModuleList(nn.Embedding(codes, width) for _ in range(levels))
         self.heads = nn.ModuleList(nn.Linear(width, codes) for _ in range(levels))
 
+    def initialize(self) -> None:
+        """As the original: all but the blocks and norms start at N(0, 0.02), with zero biases."""
+        outer = [child for child in self.children() if child is not self.transformer]
+        for module in nn.ModuleList([*outer, self.transformer.time_mlp]).modules():
+            if isinstance(module, nn.Embedding | nn.Linear):
+                nn.init.normal_(module.weight, std=0.02)
+            if isinstance(module, nn.Linear) and module.bias is not None:
+                nn.init.zeros_(module.bias)
+
     def forward(
         self,
         conditionings: Sequence[Conditioning],
@@ -59,18 +72,16 @@ class MaskedModel(nn.Module):
 
         `tokens` and `masked` are each item's (target frames,). `times` is (1,) or (items,).
         """
-        segments = []
+        device, segments = self.transformer.device, []
         for conditioning, its_tokens, its_mask in zip(conditionings, tokens, masked, strict=True):
-            embedded = self.embed(conditioning.level, its_tokens, its_mask)
-            inputs = conditioning.embeddings.to(embedded).index_add(
-                0, conditioning.target_rows, embedded
-            )
+            embedded = self.embed(conditioning.level, its_tokens, upload(its_mask, device))
+            rows = upload(conditioning.target_rows, device)
+            inputs = conditioning.embeddings.float().index_add(0, rows, embedded)
             segments.append(Segment(inputs, conditioning.positions))
         states = self.transformer.forward_segments(segments, times)
-        return [
-            rows[conditioning.target_rows]
-            for rows, conditioning in zip(states, conditionings, strict=True)
-        ]
+        targets = [conditioning.target_rows for conditioning in conditionings]
+        rows = upload(packed_rows(targets, [len(s.inputs) for s in segments]), device)
+        return list(states.index_select(0, rows).split(list(map(len, targets))))
 
     def embed(self, level: int, tokens: Tensor, masked: Tensor) -> Tensor:
         """(frames,) tokens and mask -> (frames, width)"""
@@ -82,14 +93,14 @@ class MaskedModel(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Cross-entropy and accuracy on the masked frames."""
         states, masked = self.run_masked(conditionings, tokens)
-        logits = torch.cat(
-            [
-                self.heads[c.level](s[m])
-                for c, s, m in zip(conditionings, states, masked, strict=True)
-            ]
-        )
-        truth = torch.cat(list(tokens))[torch.cat(masked)]
-        return functional.cross_entropy(logits, truth), (logits.argmax(1) == truth).float().mean()
+        logits, truths = [], []
+        for level in sorted({conditioning.level for conditioning in conditionings}):
+            items = [n for n, its in enumerate(conditionings) if its.level == level]
+            rows = upload(torch.cat([masked[n] for n in items]).nonzero()[:, 0], states[0].device)
+            hidden = torch.cat([states[n] for n in items]).index_select(0, rows)
+            logits.append(self.heads[level](hidden))
+            truths.append(torch.cat([tokens[n] for n in items])[rows])
+        return loss_and_accuracy(torch.cat(logits), torch.cat(truths))
 
     def run_masked(
         self,
@@ -109,8 +120,12 @@ class MaskedModel(nn.Module):
         ):
             draws = torch.rand(len(its_tokens))
             mask = (draws < chance.clamp(min=self.min_mask_ratio)) | (draws == draws.min())
-            masked.append(mask.to(its_tokens.device))
+            masked.append(mask)
         return self(conditionings, tokens, masked, times), masked
+
+
+def loss_and_accuracy(logits: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
+    return functional.cross_entropy(logits, truth), (logits.argmax(1) == truth).float().mean()
 
 
 def draw_target(frames: int, most_known: float) -> Tensor:

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from maskgct_plugin.models.attention import upload
 from maskgct_plugin.models.config import S2AConfig
 from maskgct_plugin.models.masked import Conditioning, MaskedModel
 
@@ -27,21 +28,30 @@ class S2A(MaskedModel):
             semantic: (frames,) tokens.
             acoustic: (frames, levels or more) tokens. Prompt frames show all of this model's
                 levels, and target frames those below `level`.
-            target: (frames,) bool, true where tokens are to be generated.
+            target: (frames,) bool, on the host, true where tokens are to be generated.
             level: The RVQ level to generate, from 0.
         """
-        in_target = target[:, None]
+        in_target = upload(target, semantic.device)[:, None]
+        in_prompt = ~in_target
         embeddings = self.condition_mlp(
             self.semantic_embedding(semantic) + self.level_embedding.weight[level]
         )
         for index, embedding in enumerate(self.token_embeddings):
             embedded = embedding(acoustic[:, index])
-            embeddings = embeddings + (embedded if index < level else embedded * ~in_target)
-        embeddings = (
-            embeddings + (self.config.levels - 1 - level) * self.mask_embedding.weight * in_target
-        )
-        positions = torch.arange(len(embeddings), dtype=torch.float32, device=embeddings.device)
-        return Conditioning(embeddings, positions, target.nonzero()[:, 0], level)
+            if index < level:
+                embeddings = embeddings + embedded
+            else:
+                embeddings = embeddings.addcmul(embedded, in_prompt)
+        masks = (self.config.levels - 1 - level) * self.mask_embedding.weight
+        return _in_order(embeddings.addcmul(masks, in_target), target, level)
+
+    def conditionings(
+        self, semantic: Tensor, acoustic: Tensor, target: Tensor, level: int, lengths: list[int]
+    ) -> list[Conditioning]:
+        """Of utterances that lie end to end. No row depends on another, so one call serves all."""
+        embeddings = self.conditioning(semantic, acoustic, target, level).embeddings
+        items = zip(embeddings.split(lengths), target.split(lengths), strict=True)
+        return [_in_order(*item, level) for item in items]
 
     def finish(
         self, semantic: Tensor, acoustic: Tensor, target: Tensor, source: Tensor | None
@@ -50,3 +60,8 @@ class S2A(MaskedModel):
 
         In voice conversion, `source` may hold the recording's own (target frames, levels).
         """
+
+
+def _in_order(embeddings: Tensor, target: Tensor, level: int) -> Conditioning:
+    positions = torch.arange(len(target), dtype=torch.float32)
+    return Conditioning(embeddings, positions, target.nonzero()[:, 0], level)

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from maskgct_plugin.models.attention import upload
 from maskgct_plugin.models.config import T2SConfig
 from maskgct_plugin.models.masked import Conditioning, MaskedModel
 
@@ -26,12 +27,13 @@ class T2S(MaskedModel):
         Args:
             phones: (phones,) ids of the prompt's transcript and of the text.
             semantic: (frames,) tokens. Those under `target` are not read.
-            target: (frames,) bool, true where tokens are to be generated.
-            phone_frames: (phones,) the frame of each phone, for a model with `timed_phones`.
+            target: (frames,) bool, on the host, true where tokens are to be generated.
+            phone_frames: (phones,) on the host, each phone's frame, with `timed_phones`.
         """
-        known = self.token_embeddings[0](semantic) * ~target[:, None]
-        embeddings = torch.cat([self.condition_mlp(self.phone_embedding(phones)), known])
-        positions = torch.arange(len(embeddings), dtype=torch.float32, device=embeddings.device)
+        is_known = upload(~target, semantic.device)[:, None]
+        known = self.token_embeddings[0](semantic) * is_known
+        embeddings = torch.cat([self.condition_mlp(self.phone_embedding(phones)).float(), known])
+        positions = torch.arange(len(embeddings), dtype=torch.float32)
         if self.config.timed_phones:
             if phone_frames is None:
                 raise ValueError("this T2S model needs the frame of each phone")

@@ -13,7 +13,7 @@ from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.audio.units import FEATURE_SAMPLE_RATE
 from maskgct_plugin.checkpoints.config import SpeechEncoderConfig
 from maskgct_plugin.errors import MaskGCTError, first_line
-from maskgct_plugin.models.codecs.base import Codecs
+from maskgct_plugin.models.codecs.base import Codecs, without_tf32
 from maskgct_plugin.models.codecs.tokenizer import AudioTokenizer
 from maskgct_plugin.pretrained.loading import check_whole, quietly
 
@@ -65,6 +65,7 @@ class SslTokenizer(AudioTokenizer):
         return self.encode_source(recording)[0]
 
     @torch.inference_mode()
+    @without_tf32()
     def encode_source(self, recording: Recording) -> tuple[Tensor, None]:
         features = self._encoder()(recording.at_rate(FEATURE_SAMPLE_RATE))
         return self.codecs.semantic_codec.encode(self.codecs.standardizer(features)), None

@@ -84,6 +84,8 @@ def choose_precision(precision: str, device: torch.device, preset: Preset, is_wi
         )
     if precision == "int8" and not has_int8(device):
         raise MaskGCTError("int8 needs device cpu, and an x86 processor with AVX2")
+    if precision == "fp16" and device.type != "cuda":
+        raise MaskGCTError("fp16 needs a GPU")
     if precision == "fp8" and not has_fp8(device):
         raise MaskGCTError("fp8 needs a GPU of compute capability 8.9 or more, such as an H100")
     if preset.precision == "exact":
@@ -96,7 +98,15 @@ def choose_precision(precision: str, device: torch.device, preset: Preset, is_wi
         return "fp32"
     if has_int8(device) and preset.precision == "int8":
         return "int8"
-    return "bf16" if has_fast_bf16(device) else "fp32"
+    if has_fast_bf16(device):
+        return "bf16"
+    return "fp16" if _has_fp16_cores(device) else "fp32"
+
+
+def _has_fp16_cores(device: torch.device) -> bool:
+    """The GTX 16 cards have none, though their compute capability is a T4's."""
+    is_recent = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 7
+    return is_recent and "GTX 16" not in torch.cuda.get_device_name(device)
 
 
 def has_int8(device: torch.device) -> bool:

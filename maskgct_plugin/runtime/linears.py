@@ -1,4 +1,4 @@
-"""Faster matrix products for the transformer's blocks: by oneDNN on a CPU, by cuBLASLt in fp8.
+"""Faster matrix products for the transformer's blocks. All else stays in fp32.
 
 In 8 bits each row of the input has a scale of its own, so no item affects another.
 """
@@ -9,6 +9,7 @@ import re
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 ONEDNN = "fp32 by oneDNN"
 
@@ -16,21 +17,52 @@ _BLOCK_WEIGHT = re.compile(r"transformer\.layers\.\d+\.(qkv|out|gate_up|down)\.w
 # These cost little time, but 0.7 GB in fp32 at the published size.
 _SIDE_WEIGHT = re.compile(r"(transformer\..*\.gain|condition_mlp\.\d)\.weight")
 _ROTATED_TOGETHER = 32
+HALVES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp8": torch.bfloat16}
 _TINY = 1e-20
 _FP8_TOP = 448.0
 
 
 def replace_linear(model: nn.Module, backend: str, key: str, weight: Tensor) -> bool:
     """Put one of these layers in place of the one that `key` names, if `backend` asks for that."""
-    kind = {"int8": Int8Linear, "fp8": Fp8Linear, ONEDNN: OneDnnLinear}.get(backend)
-    name = key.removesuffix(".weight")
-    if backend == "int8" and _SIDE_WEIGHT.fullmatch(key):
-        model.set_submodule(name, Int8Linear(weight, model.get_parameter(f"{name}.bias")))
-    elif kind and _BLOCK_WEIGHT.fullmatch(key):
-        model.set_submodule(name, kind(weight))
-    else:
+    name, half = key.removesuffix(".weight"), HALVES.get(backend)
+    layer: nn.Module
+    if _SIDE_WEIGHT.fullmatch(key) and (half or backend == "int8"):
+        bias = model.get_parameter(f"{name}.bias")
+        layer = HalfLinear(weight, half, bias) if half else Int8Linear(weight, bias)
+    elif not _BLOCK_WEIGHT.fullmatch(key) or backend == "fp32":
         return False
+    elif kind := {"int8": Int8Linear, "fp8": Fp8Linear, ONEDNN: OneDnnLinear}.get(backend):
+        layer = kind(weight)
+    elif backend == "fp16" and name.endswith((".out", ".down")):
+        layer = ScaledFp16Linear(weight)
+    else:
+        layer = HalfLinear(weight, HALVES[backend])
+    model.set_submodule(name, layer)
     return True
+
+
+class HalfLinear(nn.Module):
+    def __init__(
+        self, weight: Tensor, dtype: torch.dtype, bias: nn.Parameter | None = None
+    ) -> None:
+        super().__init__()
+        self.dtype, self.bias = dtype, bias
+        self.weight = nn.Buffer(weight.to(dtype), persistent=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        product = functional.linear(x.to(self.dtype), self.weight)
+        return product if self.bias is None else product + self.bias
+
+
+class ScaledFp16Linear(HalfLinear):
+    """For what is added to the residual stream, where a Llama's values can pass fp16's 65,504."""
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__(weight, torch.float16)
+
+    def forward(self, x: Tensor) -> Tensor:
+        scales = _row_tops(x)
+        return super().forward(x / scales) * scales
 
 
 class OneDnnLinear(nn.Module):
@@ -87,6 +119,8 @@ class Int8Linear(nn.Module):
 class Fp8Linear(nn.Module):
     """Its numbers have exponents, so a few large channels do no harm."""
 
+    dtype = torch.bfloat16
+
     def __init__(self, weight: Tensor) -> None:
         super().__init__()
         self._weight, self._scales = (part.T for part in self.quantize(weight))
@@ -95,13 +129,17 @@ class Fp8Linear(nn.Module):
         return self.multiply(*self.quantize(x))
 
     def quantize(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        scales = x.abs().amax(1, keepdim=True).float().clamp(min=_TINY) / _FP8_TOP
+        scales = _row_tops(x) / _FP8_TOP
         return (x / scales).to(torch.float8_e4m3fn), scales
 
     def multiply(self, rounded: Tensor, scales: Tensor) -> Tensor:
         return torch._scaled_mm(
             rounded, self._weight, scales, self._scales, out_dtype=torch.bfloat16
         )
+
+
+def _row_tops(x: Tensor) -> Tensor:
+    return torch.linalg.vector_norm(x, math.inf, 1, True, dtype=torch.float32).clamp(min=_TINY)
 
 
 @functools.cache

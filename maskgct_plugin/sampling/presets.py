@@ -1,5 +1,6 @@
 """Presets: every setting of synthesis that is not part of a request."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Self
 
@@ -7,6 +8,8 @@ from pydantic import Field, PositiveInt, model_validator
 
 from maskgct_plugin.errors import MaskGCTError, quoted
 from maskgct_plugin.settings import Settings
+
+_TOP_SHARE = 0.02
 
 
 class Schedule(Settings):
@@ -19,6 +22,8 @@ class Schedule(Settings):
         guidance: The scale of classifier-free guidance. 0 skips the unconditional pass.
         rescale: How far guided states are brought back to the conditional ones' deviation.
         mask_schedule: The name of one; None takes the one that the network was trained with.
+        greedy_single_step: Whether a level of one step takes the likeliest code, as the paper
+            says. The released code samples it at a temperature of 0.2.
         guided_steps: An approximation: guidance stops after so many steps. None never stops it.
         prompt_every: An approximation: the keys and values of the prompt and the phones are
             computed at every nth step, and otherwise read from the KV cache.
@@ -32,6 +37,7 @@ class Schedule(Settings):
     guidance: float = Field(default=0, ge=0)
     rescale: float = Field(default=0.75, ge=0, le=1)
     mask_schedule: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    greedy_single_step: bool = Field(default=False, exclude_if=lambda is_so: not is_so)
     guided_steps: PositiveInt | None = None
     prompt_every: PositiveInt = 1
     inherits_prompt: bool = False
@@ -39,6 +45,10 @@ class Schedule(Settings):
     def time(self, step: int) -> float:
         """The time at `step`: from 1, where all is masked, to 0."""
         return 1 - step * (1 / self.steps) if step < self.steps else 0.0
+
+    def candidates(self, codes: int) -> int:
+        """How many of a codebook of `codes` may be sampled."""
+        return min(codes, self.top_k or math.ceil(_TOP_SHARE * codes))
 
     def computes_prompt(self, step: int, follows: bool) -> bool:
         """Whether `step` computes every row. It `follows` a level of the same network, or not."""

@@ -66,6 +66,8 @@ class Chunker:
 
     def split(self, parsed: ParsedText, duration: float | None, speed: float = 1) -> list[Chunk]:
         """With a `duration`, the chunks and their silences add up to it exactly."""
+        if duration is not None or speed != 1:
+            self._planner.require_control("a duration or a speed")
         if speed != 1:
             if duration is not None or not SLOWEST <= speed <= FASTEST:
                 raise MaskGCTError(f"give a duration, or a speed from {SLOWEST} to {FASTEST}")

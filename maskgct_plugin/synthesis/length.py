@@ -14,6 +14,7 @@ from maskgct_plugin.audio.units import (
     seconds_to_samples,
 )
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
+from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.synthesis.pace import is_plausible
 from maskgct_plugin.text.symbols import GAP, MARKS, UNSPACED, is_phone
 from maskgct_plugin.text.tokenizer import Phonemized
@@ -88,10 +89,19 @@ class LengthPlanner:
         """Whether the model is told where those pauses lie, or may use their time for words."""
         return self._durations is not None
 
+    def require_control(self, what: str) -> None:
+        if self._config.t2s.autoregressive:
+            raise MaskGCTError(
+                f"this model's T2S is autoregressive, and chooses its own lengths: {what} needs "
+                "a masked one"
+            )
+
     def plan(self, prompt: PromptInfo, text: Phonemized, samples: int | None) -> Plan:
         """For that many samples, or for as many as the text seems to need."""
         prompt_lengths, target_lengths = self._lengths(prompt, text)
-        if samples is None:
+        if self._config.t2s.autoregressive:  # it ends by itself, so this is only the most
+            samples = seconds_to_samples(self.room(prompt))
+        elif samples is None:
             seconds = self._estimate(prompt, text, target_lengths)
             samples = seconds_to_samples(min(seconds, self.room(prompt)))
         prompt_ids, target_ids = self._ids(prompt.phonemized), self._ids(text)

@@ -1,20 +1,24 @@
 """A checkpoint's networks on their device, in the precision that a preset asks for."""
 
+import contextlib
+import threading
+
 import torch
 
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.checkpoints.config import CODEC_PARTS
 from maskgct_plugin.checkpoints.loading import Parts, check_files, load_parts
 from maskgct_plugin.choices import DEFAULT_PRESET
+from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.models.codecs.base import Codecs
 from maskgct_plugin.models.codecs.tokenizer import AudioTokenizer
 from maskgct_plugin.models.masked import MaskedModel
 from maskgct_plugin.models.nano.student import StudentTokenizer
 from maskgct_plugin.pretrained.speech_encoder import SslTokenizer
 from maskgct_plugin.runtime.device import choose_device, choose_precision, has_int8
-from maskgct_plugin.runtime.graphs import Graphs
+from maskgct_plugin.runtime.graphs import Graphs, can_capture
 from maskgct_plugin.runtime.linears import ONEDNN
-from maskgct_plugin.sampling.guidance import TransformerCall
+from maskgct_plugin.sampling.guidance import Runner
 from maskgct_plugin.sampling.noise import Noise, ReferenceNoise
 from maskgct_plugin.sampling.presets import Preset
 from maskgct_plugin.synthesis.duration import DurationPredictor
@@ -34,15 +38,19 @@ class Networks:
         device: str | torch.device,
         precision: str,
         parts: Parts | None,
+        compile: bool,
     ) -> None:
         """T2S and S2A are checked here, and loaded when first needed, unless `parts` has them."""
         self._checkpoint, config = checkpoint, checkpoint.config
         self.device, self.asked_precision = choose_device(device), precision
+        if compile and self.device.type != "cuda":
+            raise MaskGCTError("compiling needs a GPU")
         self.is_wide = is_wide(checkpoint)
         self.precision = self._precision_for(config.presets.resolve(DEFAULT_PRESET))
         self._masked_models = [parts[name] for name in config.masked_parts] if parts else []
         self._backend: str | None = None  # of those that were loaded here
-        self._graphs: dict[MaskedModel, TransformerCall] = {}
+        self._graphs: dict[MaskedModel, Runner] = {}
+        self._compiles, self._turn = compile, threading.Lock()
         if not parts:
             check_files(checkpoint)
             names = [name for name in config.parts if name not in config.masked_parts]
@@ -72,10 +80,14 @@ class Networks:
                 *load_parts(self._checkpoint, names, self.device, backend).values()
             ]
             self._backend = backend
-            if self.device.type == "cuda":
-                self._graphs = {model: Graphs(model.transformer) for model in self._masked_models}
+            for model in self._masked_models:
+                if self._compiles:
+                    model.transformer.compile_blocks()
+                if can_capture(model.transformer):
+                    self._graphs[model] = Graphs(model.transformer)
         t2s, *s2a = self._masked_models
-        return Pipeline(t2s, s2a, self.codecs.acoustic_codec, preset, self._graphs)
+        turn = self._turn if self._graphs else contextlib.nullcontext()
+        return Pipeline(t2s, s2a, self.codecs.acoustic_codec, preset, self._graphs, turn)
 
     def noise(self, seed: int, preset: Preset) -> Noise:
         return (ReferenceNoise if preset.noise == "original" else Noise)(seed, self.device)

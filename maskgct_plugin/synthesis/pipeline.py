@@ -1,6 +1,7 @@
 """MaskGCT: phones to semantic tokens, to acoustic tokens, to a waveform (paper, section 3.2)."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,11 +9,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from maskgct_plugin.models.codecs.base import AcousticCodec
+from maskgct_plugin.models.attention import upload
+from maskgct_plugin.models.autoregressive import AutoregressiveT2S
+from maskgct_plugin.models.codecs.base import AcousticCodec, without_tf32
 from maskgct_plugin.models.masked import MaskedModel, require_finite
 from maskgct_plugin.models.s2a import S2A
 from maskgct_plugin.models.t2s import T2S
-from maskgct_plugin.sampling.guidance import GuidedForward, KVCaches, TransformerCall
+from maskgct_plugin.sampling.autoregressive import continue_speech
+from maskgct_plugin.sampling.guidance import GuidedForward, Levels, Runner
 from maskgct_plugin.sampling.presets import Schedules
 from maskgct_plugin.sampling.sampler import sample
 from maskgct_plugin.synthesis.utterance import Utterance
@@ -25,7 +29,8 @@ class Pipeline:
     s2a: Sequence[S2A]  # an RVQ level goes to the first model that has it
     codec: AcousticCodec
     schedules: Schedules
-    graphs: Mapping[MaskedModel, TransformerCall] = field(default_factory=dict)  # on a GPU
+    graphs: Mapping[MaskedModel, Runner] = field(default_factory=dict)  # on a GPU
+    turn: AbstractContextManager = field(default_factory=nullcontext)  # a lock on those
 
     def generate(
         self, batch: Sequence[Utterance], voices: Sequence[Voice]
@@ -38,40 +43,60 @@ class Pipeline:
         return list(zip(semantic, acoustic, waves, strict=True))
 
     def text_to_semantic(self, batch: Sequence[Utterance]) -> list[Tensor]:
-        """Fill and return each target's semantic tokens (target frames,)."""
-        model, schedule = self.t2s, self.schedules.t2s
-        with torch.inference_mode():
-            inputs = [
-                model.conditioning(u.phones, u.semantic, u.target, u.phone_frames) for u in batch
-            ]
-            forward = GuidedForward(model, inputs, schedule, self.graphs.get(model))
-            sampled = sample(forward, [u.noise for u in batch], schedule)
+        """Fill and return each target's semantic tokens (target frames,).
+
+        An autoregressive T2S may end sooner, and then the utterance ends there too.
+        """
+        model, schedule, noises = self.t2s, self.schedules.t2s, [u.noise for u in batch]
+        runner, frames = self.graphs.get(model), [int(u.target.sum()) for u in batch]
+        with torch.inference_mode(), self.turn:
+            if isinstance(model, AutoregressiveT2S):
+                prefixes = [model.segment(u.phones, u.prefix()) for u in batch]
+                runner = runner or model.transformer
+                sampled = continue_speech(model, runner, prefixes, frames, noises, schedule)
+            else:
+                inputs = [
+                    model.conditioning(u.phones, u.semantic, u.target, u.phone_frames)
+                    for u in batch
+                ]
+                forward = GuidedForward(Levels(model, runner, False), inputs, schedule)
+                tokens, logit_sum = sample(forward, noises, schedule)
+                require_finite(logit_sum, "predictions")
+                sampled = list(tokens.split(frames))
             for u, tokens in zip(batch, sampled, strict=True):
-                u.semantic[u.target] = tokens
+                u.fill_semantic(tokens)
         return sampled
 
     def semantic_to_acoustic(
         self, batch: Sequence[Utterance], first_level: int = 0
     ) -> list[Tensor]:
         """Fill and return each target's acoustic tokens (target frames, levels), coarse to fine."""
-        schedules = self.schedules.s2a
-        kv_caches: KVCaches | None = {} if any(s.inherits_prompt for s in schedules) else None
-        with torch.inference_mode():
+        schedules, lengths = self.schedules.s2a, [len(u.target) for u in batch]
+        keeps_prompt = any(schedule.inherits_prompt for schedule in schedules)
+        with torch.inference_mode(), self.turn:
+            semantic = torch.cat([u.semantic for u in batch])
+            acoustic = torch.cat([u.acoustic for u in batch])
+            target = torch.cat([u.target for u in batch])
+            rows, logit_sums = upload(target.nonzero()[:, 0], semantic.device), []
+            levels = None
             for level, schedule in enumerate(schedules[first_level:], first_level):
                 model = next(model for model in self.s2a if level < model.config.levels)
-                inputs = [
-                    model.conditioning(u.semantic, u.acoustic, u.target, level) for u in batch
-                ]
-                forward = GuidedForward(model, inputs, schedule, self.graphs.get(model), kv_caches)
-                sampled = sample(forward, [u.noise for u in batch], schedule)
-                for u, tokens in zip(batch, sampled, strict=True):
-                    u.acoustic[u.target, level] = tokens
-            for u in batch:
-                model.finish(u.semantic, u.acoustic, u.target, u.source_acoustic)
-        return [u.acoustic[u.target] for u in batch]
+                if not levels or levels.model is not model:
+                    levels = Levels(model, self.graphs.get(model), keeps_prompt)
+                inputs = model.conditionings(semantic, acoustic, target, level, lengths)
+                forward = GuidedForward(levels, inputs, schedule)
+                acoustic[rows, level], logit_sum = sample(
+                    forward, [u.noise for u in batch], schedule
+                )
+                logit_sums.append(logit_sum)
+            require_finite(torch.stack(logit_sums), "predictions")
+            for u, filled in zip(batch, acoustic.split(lengths), strict=True):
+                model.finish(u.semantic, u.acoustic.copy_(filled), u.target, u.source_acoustic)
+        return [u.acoustic[u.target_rows()] for u in batch]
 
 
 @torch.inference_mode()
+@without_tf32()
 def decode(codec: AcousticCodec, acoustic: Tensor, timbre: Tensor) -> NDArray[np.float32]:
     """Acoustic tokens (frames, levels) -> (frames * 480,) at 24 kHz."""
     require_finite(wave := codec.decode(acoustic, timbre).cpu(), "samples")

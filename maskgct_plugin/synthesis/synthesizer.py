@@ -16,7 +16,7 @@ from maskgct_plugin.audio.pauses import fade_edges
 from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.audio.units import SAMPLE_RATE, samples_to_seconds
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
-from maskgct_plugin.errors import OUT_OF_MEMORY, MaskGCTError
+from maskgct_plugin.errors import OUT_OF_MEMORY, MaskGCTError, quoted, warn
 from maskgct_plugin.sampling.presets import Preset
 from maskgct_plugin.synthesis.asr import AsrModel, PromptTranscriber
 from maskgct_plugin.synthesis.chunking import Chunk
@@ -147,6 +147,10 @@ class Synthesizer:
                 [self.utterance(item, attempt) for item in items.values()],
                 [item.request.voice for item in items.values()],
             )
+            if self.checkpoint.config.t2s.autoregressive:
+                for item, (semantic, _, _) in zip(items.values(), generated, strict=True):
+                    if len(semantic) == item.plan.frames:
+                        warn(f"T2S did not end {quoted(item.chunk.passage.text)} within its window")
             samples = list(map(_postprocess, items.values(), generated))
             agreements = [1.0] * len(samples)
             if first.best_of > 1:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from maskgct_plugin.models.attention import upload
 from maskgct_plugin.sampling.noise import Noise
 from maskgct_plugin.synthesis.length import Plan
 from maskgct_plugin.synthesis.voice import Voice
@@ -16,10 +17,10 @@ class Utterance:
     """Tokens for every frame. Those under `target` are placeholders, and are filled in place."""
 
     phones: Tensor  # (phones,)
-    phone_frames: Tensor | None  # (phones,) for a model with timed phones
+    phone_frames: Tensor | None  # (phones,) on the host, for a model with timed phones
     semantic: Tensor  # (frames,)
     acoustic: Tensor  # (frames, levels)
-    target: Tensor  # (frames,) bool
+    target: Tensor  # (frames,) bool, on the host
     noise: Noise
     source_acoustic: Tensor | None = None  # in voice conversion: (target frames, levels)
 
@@ -32,8 +33,8 @@ class Utterance:
         )
         times = [time * known for time in plan.prompt_times]
         times += [known + time * plan.frames for time in plan.target_times]
-        utterance.phones = torch.tensor(plan.prompt_ids + plan.target_ids, device=device)
-        utterance.phone_frames = torch.tensor(times, device=device)
+        utterance.phones = upload(torch.tensor(plan.prompt_ids + plan.target_ids), device)
+        utterance.phone_frames = torch.tensor(times)
         return utterance
 
     @classmethod
@@ -43,8 +44,22 @@ class Utterance:
         return cls(
             phones=semantic[:0],
             phone_frames=None,
-            semantic=torch.cat([prompt.semantic_tokens.to(device), semantic]),
-            acoustic=functional.pad(prompt.acoustic_tokens.to(device), (0, 0, 0, frames)),
-            target=torch.arange(known + frames, device=device) >= known,
+            semantic=torch.cat([upload(prompt.semantic_tokens, device), semantic]),
+            acoustic=functional.pad(upload(prompt.acoustic_tokens, device), (0, 0, 0, frames)),
+            target=torch.arange(known + frames) >= known,
             noise=noise,
         )
+
+    def target_rows(self) -> Tensor:
+        return upload(self.target.nonzero()[:, 0], self.semantic.device)
+
+    def prefix(self) -> Tensor:
+        """The semantic tokens before the target."""
+        return self.semantic[: int(self.target.int().argmax())]
+
+    def fill_semantic(self, tokens: Tensor) -> None:
+        """If they are too few, the utterance is cut after them."""
+        if spare := int(self.target.sum()) - len(tokens):
+            self.semantic, self.acoustic = self.semantic[:-spare], self.acoustic[:-spare]
+            self.target = self.target[:-spare]
+        self.semantic[self.target_rows()] = tokens

@@ -14,11 +14,18 @@ from small_networks import fill_acoustic, fill_semantic
 from maskgct_plugin import MaskGCT, Request
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.checkpoints.loading import STATISTICS_FILE, check_files, load_parts
+from maskgct_plugin.models.codecs.base import without_tf32
 from maskgct_plugin.sampling.noise import ReferenceNoise
 from maskgct_plugin.sampling.presets import Schedule
 from maskgct_plugin.synthesis.utterance import Utterance
 
-CPU = torch.device("cpu")
+
+@pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request):
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    with without_tf32():  # as synthesis runs the codecs
+        yield torch.device(request.param)
 
 
 def pytest_generate_tests(metafunc):
@@ -28,28 +35,31 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="module")
-def model(size, tiny_folder, pytestconfig):
+def model(size, device, tiny_folder, pytestconfig):
     folder = tiny_folder if size == "tiny" else pytestconfig.getoption("full")
     checkpoint = Checkpoint.open(folder)
-    parts = load_parts(checkpoint, checkpoint.config.parts, CPU)
+    parts = load_parts(checkpoint, checkpoint.config.parts, device)
     return SimpleNamespace(**parts, s2a=[parts["s2a_0"], parts["s2a_1"]])
 
 
 @pytest.fixture(scope="module")
-def expected(size):
+def expected(size, device):
     arrays = np.load(stand_in.HERE / size / "expected.npz")
     types = {"i": torch.long, "f": torch.float32, "b": torch.bool}
-    return {name: torch.tensor(a, dtype=types[a.dtype.kind]) for name, a in arrays.items()}
+    return {
+        name: torch.tensor(a, dtype=types[a.dtype.kind], device=device)
+        for name, a in arrays.items()
+    }
 
 
 @pytest.fixture
-def utterance(expected):
+def utterance(expected, device):
     def joined(stream):
         return torch.cat([expected[f"input.prompt_{stream}"], expected[f"input.target_{stream}"]])
 
     semantic = joined("semantic")
     target = torch.arange(len(semantic)) >= len(expected["input.prompt_semantic"])
-    noise = ReferenceNoise(0, CPU)
+    noise = ReferenceNoise(0, device)
     return Utterance(expected["input.phones"], None, semantic, joined("acoustic"), target, noise)
 
 

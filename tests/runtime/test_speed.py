@@ -2,27 +2,24 @@
 
 import copy
 import dataclasses
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 from small_networks import NETWORKS, fill_acoustic, fill_semantic, utterance
-from torch.nn import functional
 from torch.utils.flop_counter import FlopCounterMode
 
-from maskgct_plugin import MaskGCT, MaskGCTError, MaskGCTWarning, Request
+from maskgct_plugin import MaskGCT, MaskGCTError, Request
 from maskgct_plugin.bench import baseline
 from maskgct_plugin.bench.arithmetic import level_operations
 from maskgct_plugin.models import attention
-from maskgct_plugin.models.attention import PackedBatch
-from maskgct_plugin.runtime import device, graphs
-from maskgct_plugin.runtime.linears import Fp8Linear, Int8Linear
+from maskgct_plugin.models.transformer import Segment
+from maskgct_plugin.runtime import device
+from maskgct_plugin.runtime.linears import Fp8Linear, Int8Linear, replace_linear
 from maskgct_plugin.runtime.onnx_decoder import open_decoder
-from maskgct_plugin.sampling import sampler
-from maskgct_plugin.sampling.guidance import GuidedForward
-from maskgct_plugin.sampling.noise import Noise, ReferenceNoise
+from maskgct_plugin.sampling.noise import ReferenceNoise
 from maskgct_plugin.sampling.presets import Schedule, Schedules
-from maskgct_plugin.sampling.sampler import sample
 from maskgct_plugin.synthesis import networks
 from maskgct_plugin.synthesis.pipeline import Pipeline
 from maskgct_plugin.synthesis.pipeline import decode as decode_wave
@@ -35,10 +32,9 @@ SPARING = Schedule(steps=6, temperature=1, guidance=2, guided_steps=2, prompt_ev
 needs_int8 = pytest.mark.skipif(not device.has_int8(CPU), reason="needs AVX2")
 
 
-def tokens(schedule, masks=(MASK,), run=None):
-    items = [utterance(mask, seed) for seed, mask in enumerate(masks)]
-    fill_semantic(T2S, items, schedule, {T2S: run} if run else {})
-    return torch.cat([item.semantic for item in items])
+def tokens(schedule):
+    fill_semantic(T2S, [item := utterance(MASK, 0)], schedule)
+    return item.semantic
 
 
 def error(ours, true):
@@ -64,11 +60,9 @@ def test_reused_keys_are_exact_while_nothing_has_changed(timed):
         [torch.arange(9.0), torch.arange(6.0)],
         [torch.arange(2, 7), torch.arange(3, 6)],
     )
-    x, time = torch.randn(15, 32, generator=generator), torch.tensor([0.5])
-    whole, part = (
-        PackedBatch.of(transformer.config, positions, x.dtype, t) for t in (None, targets)
-    )
-    kv_cache = transformer.new_kv_cache(15, x)
+    x, time = torch.randn(15, 32, generator=generator), transformer.gains(torch.tensor([0.5]))
+    whole, part = (transformer.pack(positions, t) for t in (None, targets))
+    kv_cache = transformer.new_kv_cache(15)
     wanted = transformer.forward(x, whole, time, kv_cache)[part.rows]
     torch.testing.assert_close(transformer.forward(x[part.rows], part, time, kv_cache), wanted)
     torch.testing.assert_close(
@@ -78,33 +72,11 @@ def test_reused_keys_are_exact_while_nothing_has_changed(timed):
 
 @pytest.mark.parametrize("schedule", [EXACT, SPARING])
 def test_the_counted_operations_are_those_done(schedule, monkeypatch):
-    monkeypatch.setattr(attention, "_attention", lambda q, k, v, _: (q @ k.mT).softmax(-1) @ v)
+    monkeypatch.setattr(attention, "_attention", lambda q, k, v, *_: (q @ k.mT).softmax(-1) @ v)
     with FlopCounterMode(display=False) as counter:
         tokens(schedule)
     done = sum(counter.get_flop_counts()["_Block"].values())
-    gains = schedule.steps * 2 * 2 * 2 * 32**2
-    assert done - gains == level_operations(T2S.transformer.config, schedule, 26, 30, True)
-
-
-@pytest.mark.parametrize("schedule", [EXACT, SPARING])
-@torch.inference_mode()
-def test_a_step_reads_nothing_back_from_the_device(schedule, monkeypatch):
-    """A meta tensor has no values, so any attempt to read one fails."""
-
-    class Blind(Noise):
-        def _uniform(self, *shape):
-            return torch.empty(shape, device="meta")
-
-    item, model = utterance(MASK, 0), copy.deepcopy(T2S).to("meta")
-    conditioning = T2S.conditioning(item.phones, item.semantic, item.target)
-    moved = {
-        name: getattr(conditioning, name).to("meta")
-        for name in ("embeddings", "positions", "target_rows")
-    }
-    passes = GuidedForward(model, [dataclasses.replace(conditioning, **moved)], schedule, None)
-    monkeypatch.setattr(sampler, "require_finite", lambda *_: None)  # the one read, at the end
-    (tokens,) = sample(passes, [Blind(0, CPU)], schedule)
-    assert tokens.shape == (30,) and tokens.is_meta
+    assert done == level_operations(T2S.transformer.config, schedule, 26, 30, True)
 
 
 def test_a_level_can_inherit_the_prompt_from_the_one_before():
@@ -117,66 +89,16 @@ def test_a_level_can_inherit_the_prompt_from_the_one_before():
         [S2A],
         [utterance(MASK, 0)],
         [once, once, once.model_copy(update={"guidance": 1})],
-        {S2A: run},
+        {S2A: SimpleNamespace(forward=run, new_kv_cache=S2A.transformer.new_kv_cache)},
     )
     assert rows == [55, 30, 60]
-
-
-@pytest.fixture
-def captures(monkeypatch):
-    """The GPU's path on a CPU: its attention kernel by its definition, and a graph as a call."""
-    made = []
-
-    def packed(q, k, v, cu_seqlens, most_q, most_k):
-        assert (cu_seqlens.diff().amax(1) <= torch.tensor([most_q, most_k])).all()
-        assert cu_seqlens[:, -1].tolist() == [len(q), len(k)] and (cu_seqlens.diff() > 0).all()
-        own, others = (torch.bucketize(torch.arange(b[-1]), b, right=True) for b in cu_seqlens)
-        heads = (rows.transpose(0, 1) for rows in (q, k, v))
-        return functional.scaled_dot_product_attention(*heads, own[:, None] == others).transpose(
-            0, 1
-        )
-
-    def capture(run, *_):
-        made.append(output := run())
-        return lambda: output.copy_(run())
-
-    monkeypatch.setattr(attention, "has_packed_kernel", lambda *_: True)
-    monkeypatch.setattr(attention, "packed_attention", packed)
-    monkeypatch.setattr(graphs, "capture_on_cuda", capture)
-    return made
-
-
-@pytest.mark.parametrize("schedule", [EXACT, SPARING])
-def test_padded_graphs_give_the_same_tokens(schedule, request):
-    batches = [[MASK], [MASK[3:]], [MASK[:-9], [True] * 70], [MASK[1:]]]
-    wanted = [tokens(schedule, masks) for masks in batches]
-    made, run = request.getfixturevalue("captures"), graphs.Graphs(T2S.transformer)
-    counts = []
-    for masks, plain in zip(batches, wanted, strict=True):
-        assert tokens(schedule, masks).equal(plain) and tokens(schedule, masks, run).equal(plain)
-        counts.append(len(made))
-    assert 0 < counts[0] == counts[1] < counts[2] == counts[3]  # a bucket is captured once
-
-
-def test_the_cache_of_graphs_is_bounded(captures, monkeypatch):
-    monkeypatch.setattr(graphs, "_KEPT_GRAPHS", 3)
-    run = graphs.Graphs(T2S.transformer)
-    for frames in range(10, 400, 64):
-        tokens(Schedule(steps=1, temperature=0), [[True] * frames], run)
-    assert (len(captures), len(run._kept)) == (7, 3)
-
-
-def test_graphs_that_go_wrong_are_given_up(captures, monkeypatch):
-    monkeypatch.setattr(graphs, "capture_on_cuda", lambda run, *_: lambda: run() * 0)
-    with pytest.warns(MaskGCTWarning, match="their result differs"):
-        assert tokens(EXACT, run=graphs.Graphs(T2S.transformer)).equal(tokens(EXACT))
 
 
 def test_the_gpus_kernel_takes_these_arguments():
     q, k = (torch.empty(rows, 2, 16, device="meta", dtype=torch.bfloat16) for rows in (5, 9))
     cu_seqlens = attention.cumulative_lengths([2, 3], [4, 5])
     assert cu_seqlens.dtype == torch.int32 and cu_seqlens.tolist() == [[0, 2, 5], [0, 4, 9]]
-    assert attention.packed_attention(q, k, k, cu_seqlens.to("meta"), 3, 5).shape == q.shape
+    assert attention.packed_attention(q, k, k, cu_seqlens.to("meta"), 3, 5, False).shape == q.shape
 
 
 @needs_int8
@@ -194,6 +116,18 @@ def test_int8_bears_outliers_and_keeps_rows_apart():
     unturned = ((x / steps).round() * steps @ weight.T)[4:]
     assert error(layer(x)[4:], true) < error(unturned, true) / 2
     torch.testing.assert_close(layer(x)[:2], layer(x[:2]), atol=1e-3, rtol=1e-3)
+
+
+def test_fp16_bears_values_past_its_range():
+    model = copy.deepcopy(T2S).requires_grad_(False)
+    model.transformer.layers[0].gate_up.weight *= 600
+    x, positions = torch.randn(9, 32, generator=torch.Generator().manual_seed(0)), torch.arange(9.0)
+    assert model.transformer.layers[0]._feed_forward(x).abs().max() > 65_504
+    true = model.transformer.forward_segments([Segment(x, positions)], torch.ones(1))
+    for key, weight in list(model.named_parameters()):
+        replace_linear(model, "fp16", key, weight)
+    halved = model.transformer.forward_segments([Segment(x, positions)], torch.ones(1))
+    assert 0 < error(halved, true) < 0.005
 
 
 def test_fp8_scales_its_rows_and_columns(monkeypatch):

@@ -30,6 +30,7 @@ schedules = st.builds(
     guided_steps=st.sampled_from([None, 2]),
     prompt_every=st.integers(1, 3),
     inherits_prompt=st.booleans(),
+    greedy_single_step=st.booleans(),
 )
 quick = settings(max_examples=40, derandomize=True, deadline=None)
 
@@ -58,12 +59,21 @@ def test_known_frames_are_kept_and_placeholders_are_never_read(mask, schedule, t
 def test_each_step_is_one_pass_and_unmasks_along_a_sine():
     t2s, seen = copy.deepcopy(NETWORKS[False][0]), []
     embed = t2s.embed
-    t2s.embed = lambda *args: (seen.append([int(m.sum()) for m in args[2].chunk(2)]), embed(*args))[
-        1
-    ]
+    t2s.embed = lambda *args: (seen.append(int(args[2].sum())), embed(*args))[1]
     item = utterance([False] * 9 + [True] * 50 + [False] * 4, 0)
     fill_semantic(t2s, [item], Schedule(steps=5, temperature=1, guidance=2))
-    assert seen == [[int(50 * math.sin(math.pi / 2 * (1 - i / 5)))] * 2 for i in range(5)]
+    assert seen == [int(50 * math.sin(math.pi / 2 * (1 - i / 5))) for i in range(5)]
+
+
+def test_a_single_step_is_greedy_only_if_asked():
+    def tokens(seed, **more):
+        item = utterance([True] * 40, 0)
+        item.noise = Noise(seed, torch.device("cpu"))
+        fill_semantic(NETWORKS[False][0], [item], Schedule(steps=1, temperature=1.5, **more))
+        return item.semantic
+
+    greedy = tokens(0, top_k=1)
+    assert not tokens(1).equal(greedy) and tokens(1, greedy_single_step=True).equal(greedy)
 
 
 def test_the_unconditional_pass_sees_no_known_frame_and_no_phone():

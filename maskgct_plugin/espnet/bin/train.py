@@ -7,6 +7,7 @@ from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.data.dump import read_stored
 from maskgct_plugin.data.splits import trainer_arguments
 from maskgct_plugin.espnet.bin import run
+from maskgct_plugin.espnet.training.batches import fit_to_gpus
 from maskgct_plugin.espnet.training.tasks import TASKS
 from maskgct_plugin.espnet.training.trainer import check_same_start
 from maskgct_plugin.runtime.device import choose_device
@@ -22,6 +23,7 @@ def main(argv: list[str] | None = None) -> None:
     args = task.get_parser().parse_args(["--part", own.part, *trainer_arguments(own.tables), *rest])
     if args.ngpu:
         choose_device("cuda")
+    fit_to_gpus(args, can_accumulate=task.num_optimizers == 1)
     if args.output_dir:
         start = {name: getattr(args, name, None) for name in ("pretrained", "lora_rank")}
         start["network_conf"] = getattr(args, "network_conf", None)

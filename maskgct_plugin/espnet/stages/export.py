@@ -23,6 +23,8 @@ from maskgct_plugin.data.transcripts import VOCABULARY_FILE
 from maskgct_plugin.errors import MaskGCTError, first_line
 from maskgct_plugin.espnet.stages.arguments import dump_parser
 from maskgct_plugin.fingerprint import fingerprint
+from maskgct_plugin.sampling.autoregressive import SAMPLED
+from maskgct_plugin.sampling.presets import Presets
 
 
 def _trained_config(folder: Path, expected: dict[str, str]) -> dict[str, Any]:
@@ -74,6 +76,12 @@ def main() -> None:
     if "t2s" in args.parts or not pretrained:  # else no network has learned the new tokens
         values["vocabulary"] = read_stored(text / VOCABULARY_FILE)
     checkpoint = CheckpointConfig.parse(values, "the model to export")
+    if checkpoint.t2s.autoregressive:  # for which a schedule of several steps has no meaning
+        presets = {
+            name: its.model_copy(update={"t2s": SAMPLED}) if its.t2s.steps > 1 else its
+            for name, its in checkpoint.presets
+        }
+        checkpoint = checkpoint.model_copy(update={"presets": Presets(**presets)})
 
     folders = {part: args.exp / part for part in args.parts}
     folders |= dict.fromkeys(CODEC_PARTS, codecs.folder)

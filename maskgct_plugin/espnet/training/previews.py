@@ -16,6 +16,7 @@ from maskgct_plugin.espnet.training.base import Example
 from maskgct_plugin.espnet.training.token_models import S2ATraining, T2STraining, phone_frames
 from maskgct_plugin.models.config import S2AConfig
 from maskgct_plugin.models.s2a import S2A
+from maskgct_plugin.sampling.autoregressive import SAMPLED
 from maskgct_plugin.sampling.noise import Noise
 from maskgct_plugin.sampling.presets import Schedule, Schedules
 from maskgct_plugin.synthesis.pipeline import Pipeline
@@ -63,7 +64,7 @@ def _utterance(example: Example) -> Utterance:
         phone_frames=phone_frames(example) if "durations" in example else None,
         semantic=semantic.clone(),
         acoustic=example["acoustic"].clone(),
-        target=torch.arange(len(semantic), device=semantic.device) >= len(semantic) // 3,
+        target=torch.arange(len(semantic)) >= len(semantic) // 3,
         noise=Noise(0, semantic.device),
     )
 
@@ -76,7 +77,10 @@ def _synthesize(
     first_level: int = 0,
 ) -> list[Tensor]:
     batch, levels = list(map(_utterance, examples)), s2a[-1].config.levels
-    schedules = Schedules(t2s=_THOROUGH, s2a=(_THOROUGH, _THOROUGH, *[_ONCE] * levels)[:levels])
+    schedules = Schedules(
+        t2s=SAMPLED if t2s and t2s.config.autoregressive else _THOROUGH,
+        s2a=(_THOROUGH, _THOROUGH, *[_ONCE] * levels)[:levels],
+    )
     pipeline = Pipeline(
         t2s, s2a, codecs.part("acoustic_codec", batch[0].semantic.device), schedules
     )

@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from espnet2.tasks.abs_task import AbsTask, optim_classes
 from espnet2.utils.nested_dict_action import NestedDictAction
-from espnet2.utils.types import str_or_none
+from espnet2.utils.types import str2bool, str_or_none
 from numpy.typing import NDArray
 from torch.nn.utils.rnn import pad_sequence
 
 from maskgct_plugin.audio.units import SAMPLES_PER_FRAME
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
-from maskgct_plugin.checkpoints.loading import build_codec, build_s2a
+from maskgct_plugin.checkpoints.loading import build_codec, build_s2a, build_t2s
 from maskgct_plugin.data.dump import read_stored
 from maskgct_plugin.data.parts import CodecsFolder, pretrained_part
 from maskgct_plugin.errors import MaskGCTError
@@ -26,15 +26,24 @@ from maskgct_plugin.espnet.training.fine_tuning import add_lora, extend_phones
 from maskgct_plugin.espnet.training.muon import Muon
 from maskgct_plugin.espnet.training.nano.initial import start_from_codebooks
 from maskgct_plugin.espnet.training.nano.wrappers import EnvelopeS2ATraining, StudentTraining
-from maskgct_plugin.espnet.training.token_models import DurationTraining, S2ATraining, T2STraining
+from maskgct_plugin.espnet.training.token_models import (
+    AutoregressiveTraining,
+    DurationTraining,
+    S2ATraining,
+    T2STraining,
+    TokenTraining,
+)
 from maskgct_plugin.espnet.training.trainer import PartGANTrainer, PartTrainer
+from maskgct_plugin.models.autoregressive import AutoregressiveT2S
 from maskgct_plugin.models.config import DurationConfig, S2AConfig, T2SConfig
 from maskgct_plugin.models.duration import DurationModel
+from maskgct_plugin.models.masked import MaskedModel
 from maskgct_plugin.models.nano.config import StudentConfig
 from maskgct_plugin.models.nano.envelope_s2a import EnvelopeS2A
 from maskgct_plugin.models.nano.student import Student
 from maskgct_plugin.models.s2a import S2A
 from maskgct_plugin.models.t2s import T2S
+from maskgct_plugin.models.transformer import Transformer
 
 optim_classes["muon"] = Muon
 
@@ -53,6 +62,9 @@ class _PartTask(AbsTask):
         add("--codecs", help="The folder of the dump's codecs")
         add("--model_conf", action=NestedDictAction, default={}, help="Examples and losses")
         add("--inference_model", default="latest.pth", help="The weights to export at the end")
+        fits = "The batch_bins or batch_size that fits one GPU, by its gigabytes"
+        add("--batch_per_gpu", action=NestedDictAction, default={}, help=fits)
+        add("--gpu_memory", type=float, help="In GB; by default that of the smallest card")
         parser.set_defaults(
             best_model_criterion=[("valid", "loss", "min")],
             keep_nbest_models=1,
@@ -70,7 +82,7 @@ class _PartTask(AbsTask):
 
     @classmethod
     def optional_data_names(cls, train: bool = True, inference: bool = False) -> tuple[str, ...]:
-        return "durations", "acoustic", "timbre"
+        return "durations", "acoustic", "timbre", "perturbed"
 
     @classmethod
     def build_optimizers(
@@ -90,6 +102,11 @@ class _TokenTask(_PartTask):
         add("--vocabulary", help="The vocabulary.json of the text's ids")
         add("--pretrained", type=str_or_none, help="Fine-tune this model's network")
         add("--lora_rank", type=int, default=0, help="Fine-tune by LoRA of this rank")
+        less = "Keep each block's input alone, for a third more arithmetic"
+        add("--activation_checkpointing", type=str2bool, default=False, help=less)
+        add("--compile", type=str2bool, default=False, help="Fuse kernels by torch.compile")
+        add("--valid_asr", type=str_or_none, help="The ASR model for the audio samples' WER")
+        add("--valid_speaker", type=str_or_none, help="The speaker model for their similarity")
 
     @classmethod
     def build_preprocess_fn(cls, args: argparse.Namespace, train: bool) -> Preprocess:
@@ -98,6 +115,16 @@ class _TokenTask(_PartTask):
     @classmethod
     def build_network(cls, args: argparse.Namespace, new: Callable[[int], Any]) -> Any:
         """The pretrained network, or `new` for this many text tokens."""
+        network = cls._first_weights(args, new)
+        for transformer in (part for part in network.modules() if isinstance(part, Transformer)):
+            # A config.yaml that is being read back may lack these.
+            transformer.checkpoints_activations = getattr(args, "activation_checkpointing", False)
+            if getattr(args, "compile", False):
+                transformer.compile_blocks()
+        return network
+
+    @classmethod
+    def _first_weights(cls, args: argparse.Namespace, new: Callable[[int], Any]) -> Any:
         tokens = len(read_stored(Path(args.vocabulary))["tokens"]) if args.vocabulary else 0
         if not args.pretrained:
             if args.lora_rank:
@@ -119,16 +146,18 @@ class T2STask(_TokenTask):
     data_names = ("phones", "semantic")
 
     @classmethod
-    def build_model(cls, args: argparse.Namespace) -> T2STraining:
+    def build_model(cls, args: argparse.Namespace) -> TokenTraining:
         codecs = CodecsFolder(Path(args.codecs))
 
         def new(tokens: int) -> T2S:
             sizes = {"phones": tokens, "semantic_codes": codecs.config.semantic_codec.codes}
-            network = T2S(T2SConfig.parse(sizes | args.network_conf, "network_conf"))
-            start_from_codebooks(network, codecs)
+            network = build_t2s(T2SConfig.parse(sizes | args.network_conf, "network_conf"))
+            _start(network, codecs)
             return network
 
-        model = _wrap(T2STraining, args, cls.build_network(args, new))
+        network = cls.build_network(args, new)
+        training = AutoregressiveTraining if network.config.autoregressive else T2STraining
+        model = _wrap(training, args, network)
         pretrained = Checkpoint.open(args.pretrained) if args.pretrained else None
         experiment = Path(args.output_dir).parent
         model.preview = functools.partial(previews.t2s_samples, codecs, experiment, pretrained)
@@ -149,7 +178,7 @@ class S2ATask(_TokenTask):
             if codecs.config.has_kmeans_codecs:
                 sizes |= {"levels": 1, "shape_levels": acoustic.levels - 1}
             network = build_s2a(S2AConfig.parse(sizes | args.network_conf, "network_conf"))
-            start_from_codebooks(network, codecs)
+            _start(network, codecs)
             return network
 
         network = cls.build_network(args, new)
@@ -251,6 +280,13 @@ TASKS = {
 }
 
 
+def _start(network: MaskedModel, codecs: CodecsFolder) -> None:
+    if codecs.config.has_kmeans_codecs and not isinstance(network, AutoregressiveT2S):
+        start_from_codebooks(network, codecs)
+    else:
+        network.initialize()
+
+
 def _optimizer(name: str, model: torch.nn.Module, conf: dict[str, Any]) -> torch.optim.Optimizer:
     parameters = model.named_parameters() if name == "muon" else model.parameters()
     return optim_classes[name](parameters, **conf)
@@ -277,7 +313,7 @@ def _collate(items: Collection[tuple[str, Streams]]) -> tuple[list[str], dict[st
 
 def _tokens_as_integers(_: str, streams: Streams) -> Streams:
     """ESPnet reads every archive as floats."""
-    tokens = streams.keys() & {"phones", "semantic", "acoustic"}
+    tokens = streams.keys() & {"phones", "semantic", "acoustic", "perturbed"}
     return streams | {name: streams[name].astype(np.int64) for name in tokens}
 
 

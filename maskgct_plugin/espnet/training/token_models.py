@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.espnet.training.base import Example, PartTraining, unbatch
 from maskgct_plugin.espnet.training.fine_tuning import merge_lora
+from maskgct_plugin.models.attention import upload
+from maskgct_plugin.models.autoregressive import AutoregressiveT2S
 from maskgct_plugin.models.duration import DurationModel
 from maskgct_plugin.models.masked import NO_PROMPT_CHANCE, Conditioning, draw_target
 from maskgct_plugin.models.s2a import S2A
@@ -79,13 +81,25 @@ class T2STraining(_MaskedTraining):
         if self.network.config.timed_phones:
             frames = phone_frames(streams) - crop.start
             inside = (frames > -4) & (frames < len(semantic) + 4)
-            frames = frames + self.jitter_frames * torch.randn(len(frames)).to(frames)
+            frames = frames + self.jitter_frames * torch.randn(len(frames))
             phones, frames = phones[inside], frames[inside]
-        target = draw_target(len(semantic), most_known=0.4).to(semantic.device)
+        target = draw_target(len(semantic), most_known=0.4)
         conditioning = self.network.conditioning(phones, semantic, target, frames)
         if torch.rand(()) < self.unconditional_chance:
             conditioning = conditioning.unconditional()
-        return conditioning, semantic[target]
+        return conditioning, _under(target, semantic)
+
+
+class AutoregressiveTraining(TokenTraining):
+    network: AutoregressiveT2S
+
+    def __init__(self, network: AutoregressiveT2S) -> None:
+        super().__init__(network)
+
+    def losses(self, examples: Sequence[Example]) -> dict[str, Tensor]:
+        streams = ([example[name] for example in examples] for name in ("phones", "semantic"))
+        loss, accuracy = self.network.next_token_loss(*streams)
+        return {"loss": loss, "acc": accuracy}
 
 
 class S2ATraining(_MaskedTraining):
@@ -100,11 +114,11 @@ class S2ATraining(_MaskedTraining):
     ) -> None:
         """Each item trains one level from `first_level` on, drawn by `level_weights`.
 
-        By default the weights fall linearly.
+        By default they fall linearly, as the original's: of 12 levels, from 12 at level 1 to 2.
         """
         super().__init__(network)
         self.crop_frames, self.levels = crop_frames, range(first_level, network.config.levels)
-        weights = level_weights or range(len(self.levels), 0, -1)
+        weights = level_weights or [network.config.levels + 1 - level for level in self.levels]
         if len(weights) != len(self.levels):
             raise MaskGCTError(f"level_weights must have {len(self.levels)} values")
         self.level_weights = torch.tensor(list(weights), dtype=torch.float32)
@@ -113,8 +127,11 @@ class S2ATraining(_MaskedTraining):
         crop = draw_crop(len(streams["semantic"]), self.crop_frames)
         semantic, acoustic = streams["semantic"][crop], streams["acoustic"][crop]
         level = self.levels[int(torch.multinomial(self.level_weights, 1))]
-        target = draw_target(len(semantic), most_known=0.5).to(semantic.device)
-        return self.network.conditioning(semantic, acoustic, target, level), acoustic[target, level]
+        target = draw_target(len(semantic), most_known=0.5)
+        semantic = semantic_for_s2a(streams, crop, target)
+        return self.network.conditioning(semantic, acoustic, target, level), _under(
+            target, acoustic[:, level]
+        )
 
 
 class DurationTraining(TokenTraining):
@@ -135,11 +152,23 @@ class DurationTraining(TokenTraining):
         return {"loss": self.network.loss(phones, frames, known)}
 
 
+def semantic_for_s2a(streams: Example, crop: slice, target: Tensor) -> Tensor:
+    """With timbre perturbation, the target's tokens are of another voice than the prompt's."""
+    semantic = streams["semantic"][crop]
+    if "perturbed" not in streams:
+        return semantic
+    return streams["perturbed"][crop].where(upload(target, semantic.device), semantic)
+
+
+def _under(target: Tensor, tokens: Tensor) -> Tensor:
+    return tokens[upload(target.nonzero()[:, 0], tokens.device)]
+
+
 def phone_frames(streams: Example) -> Tensor:
     """The middle of each phone. The durations begin with the leading silence."""
     if "durations" not in streams:
         raise MaskGCTError("timed_phones needs aligned text, and so a duration model's config")
-    durations = streams["durations"]
+    durations = streams["durations"].cpu()
     return (durations.cumsum(0) - durations / 2)[1:]
 
 

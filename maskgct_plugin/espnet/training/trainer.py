@@ -53,11 +53,14 @@ class PartTrainer(Trainer):
     @classmethod
     def run(cls, model: PartTraining, trainer_options: Any, **others: Any) -> None:
         forbid_unpickling_code()
-        torch.set_flush_denormal(True)
         folder, is_first = Path(trainer_options.output_dir), _is_first(others["distributed_option"])
         if is_first:
             (folder / TRAINED_FILE).unlink(missing_ok=True)
-        super().run(model=model, trainer_options=trainer_options, **others)
+        torch.set_flush_denormal(True)  # a CPU multiplies them many times slower
+        try:
+            super().run(model=model, trainer_options=trainer_options, **others)
+        finally:
+            torch.set_flush_denormal(False)
         if is_first:
             _export(model, folder, trainer_options.part, trainer_options.inference_model)
 

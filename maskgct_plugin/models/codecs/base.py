@@ -1,13 +1,25 @@
 """The interfaces of the semantic and the acoustic codec, whichever kinds a checkpoint has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 Subsample = Callable[[Iterable[Tensor]], Tensor]
+
+
+@contextmanager
+def without_tf32() -> Iterator[None]:
+    """By default a GPU's convolutions round their inputs to 10 bits, which flips codes."""
+    convolutions: Any = torch.backends.cudnn.conv  # type: ignore[attr-defined]
+    before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        convolutions.fp32_precision = before
 
 
 class Standardizer(nn.Module):

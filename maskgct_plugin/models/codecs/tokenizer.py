@@ -9,7 +9,7 @@ from torch import Tensor
 from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.audio.units import FRAME_RATE, SAMPLE_RATE
 from maskgct_plugin.errors import MaskGCTError
-from maskgct_plugin.models.codecs.base import Codecs
+from maskgct_plugin.models.codecs.base import Codecs, without_tf32
 
 _MOST_FRAMES_APART = 5  # the two streams' windows differ, and so their lengths by a frame or two
 
@@ -46,6 +46,7 @@ class AudioTokenizer(ABC):
         self.codecs, self.device = codecs, codecs.standardizer.mean.device
 
     @torch.inference_mode()
+    @without_tf32()
     def encode(self, recording: Recording) -> Tokens:
         wave = torch.tensor(recording.at_rate(SAMPLE_RATE), device=self.device)
         acoustic, timbre = self.codecs.acoustic_codec.encode(wave)

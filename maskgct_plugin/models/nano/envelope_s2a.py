@@ -78,9 +78,15 @@ class EnvelopeS2A(S2A):
         more[target] = self.recall_embedding(retrieved.flatten(1).to(self.recall_gains)).to(more)
         inputs = self.known_embedding(own.to(self.recall_gains))
         more[~target] = (inputs + self.token_embeddings[0](known[:, 0])).to(more)
-        positions = torch.arange(len(embeddings), dtype=torch.float32, device=embeddings.device)
+        positions = torch.arange(len(embeddings), dtype=torch.float32)
         guess = usual[target] + (self.recall_gains * retrieved[..., :WIDTH]).sum(1)
         return EnvelopeConditioning(embeddings + more, positions, target.nonzero()[:, 0], 0, guess)
+
+    def conditionings(
+        self, semantic: Tensor, acoustic: Tensor, target: Tensor, level: int, lengths: list[int]
+    ) -> list[Conditioning]:
+        items = zip(*(rows.split(lengths) for rows in (semantic, acoustic, target)), strict=True)
+        return [self.conditioning(units, codes, mask, level) for units, codes, mask in items]
 
     def envelopes(self, acoustic: Tensor) -> Tensor:
         """What the levels of (frames, levels) add up to."""
@@ -117,7 +123,7 @@ class EnvelopeS2A(S2A):
             functional.mse_loss(expected, torch.cat(list(envelopes))) / _ENVELOPE_SPREAD**2
         )
         mask = torch.cat(masked)
-        codes = torch.arange(self.config.acoustic_codes, device=mask.device)
+        codes = torch.arange(self.config.acoustic_codes, device=expected.device)
         off = (codes - torch.cat(list(pitches))[mask, None]) / _PITCH_BLUR_CODES
         logits = self.heads[0](torch.cat(states)[mask])
         pitch_loss = functional.cross_entropy(logits, (off.square() / -2).softmax(1))

@@ -66,6 +66,7 @@ def dub(
     force: bool = False,
     progress: Progress | None = None,
 ) -> Dub:
+    synthesizer.planner.require_control("dubbing")
     preset = synthesizer.checkpoint.config.presets.resolve(preset)
     if not 1 <= max_speed <= 3:
         raise MaskGCTError(f"the most speed must be from 1 to 3, not {max_speed!r}")

@@ -103,6 +103,7 @@ def edit(
     best_of: int = EDIT_BEST_OF,
     progress: Progress | None = None,
 ) -> Edited:
+    synthesizer.planner.require_control("editing")
     preset = synthesizer.checkpoint.config.presets.resolve(preset)
     check_best_of(best_of)
     tokenizer, seed = synthesizer.checkpoint.tokenizer, choose_seed(seed)

@@ -183,10 +183,10 @@ class Editor:
             return torch.cat([tokens[:lead], blank, tokens[resumed:]])
 
         semantic, acoustic = opened_up(known.semantic_tokens), opened_up(known.acoustic_tokens)
-        rows = torch.arange(len(semantic), device=synthesizer.device)
+        rows = torch.arange(len(semantic))
         utterance = Utterance(
             torch.tensor(ids, device=synthesizer.device),
-            torch.tensor(times, device=synthesizer.device) + (0 if before else lead),
+            torch.tensor(times) + (0 if before else lead),
             semantic,
             acoustic,
             (rows >= lead) & (rows < lead + frames),

@@ -18,9 +18,7 @@ _MOST_UTTERANCES = 1_000
 
 @torch.no_grad()
 def start_from_codebooks(model: MaskedModel, codecs: CodecsFolder) -> None:
-    """Only k-means codecs have such codes; with learned ones the start stays random."""
-    if not codecs.config.has_kmeans_codecs:
-        return
+    """Only k-means codecs have such codes."""
     if isinstance(model, EnvelopeS2A):
         _start_s2a(model, codecs)
     else:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from maskgct_plugin.espnet.training.base import Example
-from maskgct_plugin.espnet.training.token_models import TokenTraining, draw_crop
+from maskgct_plugin.espnet.training.token_models import TokenTraining, draw_crop, semantic_for_s2a
 from maskgct_plugin.models.codecs.kmeans import ResidualKMeans
 from maskgct_plugin.models.masked import draw_target
 from maskgct_plugin.models.nano.envelope_s2a import EnvelopeConditioning, EnvelopeS2A, steady_pitch
@@ -30,8 +30,8 @@ class EnvelopeS2ATraining(TokenTraining):
     def _example(self, streams: Example) -> tuple[EnvelopeConditioning, Tensor, Tensor]:
         crop, network = draw_crop(len(streams["semantic"]), self.crop_frames), self.network
         semantic, acoustic = streams["semantic"][crop], streams["acoustic"][crop].clone()
-        target = draw_target(len(semantic), most_known=0.8).to(semantic.device)
-        envelopes = network.envelopes(acoustic)
+        target = draw_target(len(semantic), most_known=0.8)
+        semantic, envelopes = semantic_for_s2a(streams, crop, target), network.envelopes(acoustic)
         if self.training:
             with torch.autocast(acoustic.device.type, enabled=False):
                 envelopes = perturb_voice(envelopes)

@@ -1,14 +1,16 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 EXTRAS := espnet,zh,ja,onnx,web,eval,eval-zh,dev
+BOTH_RELEASES := tests/espnet/test_as_in_espnet.py tests/espnet/test_espnet_tts.py
 # uv, because the newest pip refuses one of ESPnet's dependencies.
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt --editable
 # The tests start ESPnet dozens of times, which takes twice as long if nothing may be cached.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint setup espeak pins
+.PHONY: demo test test-newest lint setup espeak pins
 
-demo: espeak .venv/installed-synthesis
+demo: espeak $(VENV)/installed-synthesis
 	$(BIN)/maskgct synthesize --model nano --seed 0 \
 		--prompt demo/prompt.flac --prompt-text "$$(cat demo/prompt.txt)" \
 		--text "Hello, and welcome. I learned this voice from a few seconds of speech." \
@@ -16,7 +18,12 @@ demo: espeak .venv/installed-synthesis
 	@echo "Listen to $(CURDIR)/out/demo.wav, and to its prompt, demo/prompt.flac"
 
 test: setup
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 3 --dist loadgroup
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 3 --dist loadgroup $(TESTS)
+
+# ESPnet's newest release needs a later Python than 202511 does, and so its own environment.
+NEWEST_PYTHON ?= python3.12
+test-newest:
+	$(MAKE) test PYTHON=$(NEWEST_PYTHON) VENV=.venv-newest EXTRAS=espnet,dev TESTS='$(BOTH_RELEASES)'
 
 lint: setup
 	$(BIN)/ruff check .
@@ -24,20 +31,20 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-setup: espeak .venv/installed
+setup: espeak $(VENV)/installed
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: run make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet uv
 
-.venv/installed-synthesis: setup.cfg constraints.txt | $(BIN)/uv
+$(VENV)/installed-synthesis: setup.cfg constraints.txt | $(BIN)/uv
 	$(INSTALL) .
 	touch $@
 
-.venv/installed: setup.cfg constraints.txt | $(BIN)/uv
+$(VENV)/installed: setup.cfg constraints.txt | $(BIN)/uv
 	$(INSTALL) '.[$(EXTRAS)]'
-	touch $@ .venv/installed-synthesis
+	touch $@ $(VENV)/installed-synthesis
 
 espeak:
 	@command -v espeak-ng >/dev/null || [ -n "$$MASKGCT_ESPEAK_LIBRARY" ] || \
@@ -54,4 +61,5 @@ espeak:
 # Rewrites constraints.txt after a change to setup.cfg. Versions that still fit are kept.
 pins: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --python $(BIN)/python --all-extras --no-annotate \
+		--universal --python-version 3.11 \
 		--custom-compile-command 'make pins' --output-file constraints.txt setup.cfg

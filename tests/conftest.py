@@ -38,7 +38,7 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(items):
     """Tests that share a long run go to one worker."""
     for item in items:
-        for name in {"toy", "spanish", "scored", "server"} & set(item.fixturenames):
+        for name in {"toy", "kaldi", "spanish", "scored", "server"} & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(name))
 
 

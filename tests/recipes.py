@@ -27,11 +27,13 @@ BRIEFLY = "--max_epoch 1 --num_iters_per_epoch 5 --batch_size 2 --num_att_plot 1
 
 def environment(**more):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return {**os.environ, "PATH": path, **more}
+    return {**os.environ, "PATH": path, "MASKGCT_VENV": sys.prefix, **more}
 
 
 def run(recipe, folder, *arguments, status=0):
-    command = [ROOT / "egs" / recipe / "tts1" / "run.sh", *map(str, arguments)]
+    """`recipe` is a name in egs/, or a copy's folder."""
+    home = recipe if isinstance(recipe, Path) else ROOT / "egs" / recipe / "tts1"
+    command = [home / "run.sh", *map(str, arguments)]
     result = subprocess.run(command, cwd=folder, env=environment(), capture_output=True, text=True)
     assert result.returncode == status, result.stdout + result.stderr
     return result

@@ -121,9 +121,9 @@ class Card(TorchFunctionMode):
             index = [t for t in tree_leaves(args[1]) if isinstance(t, Tensor)]
             if not on_card(args[0]) and any(on_card(t) and t.dim() for t in index):
                 raise RuntimeError("indices on the card, into a tensor on the host")
-            if index and name == "__setitem__" and isinstance(args[2], Tensor) and args[2].dim():
-                if on_card(args[2]) != on_card(args[0]):
-                    raise RuntimeError("index_put with values on another device")
+            puts = index and name == "__setitem__" and isinstance(args[2], Tensor) and args[2].dim()
+            if puts and on_card(args[2]) != on_card(args[0]):
+                raise RuntimeError("index_put with values on another device")
             if any(t.dtype == torch.bool or not on_card(t) for t in index):
                 sync("a mask or a host index")
         elif cards and hosts and name == "copy_":

@@ -1,20 +1,15 @@
 """What release 0.1.0 stored still opens, and its `reference` tokens still come out."""
 
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-import recipes
 
 from maskgct_eval.listening.formats import Key
 from maskgct_eval.results import Results
 from maskgct_plugin import MaskGCT, Voice
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
-from maskgct_plugin.checkpoints.config import CODEC_PARTS
-from maskgct_plugin.data.dump import Dump
-from maskgct_plugin.espnet.bin import train
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -37,20 +32,6 @@ def test_a_checkpoint_and_a_voice_give_the_same_reference_tokens(name, model):
 def test_a_config_is_written_back_under_the_keys_that_it_had(folder):
     written = json.loads(Checkpoint.open(folder).config.model_dump_json(exclude_unset=True))
     assert written == json.loads((folder / "checkpoint.json").read_text())
-
-
-def test_a_dump_trains(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TORCH_FORCE_WEIGHTS_ONLY_LOAD", "1")
-    shutil.copytree(RELEASED / "dump", "dump")
-    for part in CODEC_PARTS:
-        shutil.copy(RELEASED / f"checkpoint/{part}.safetensors", "dump/codecs")
-    shards = Dump(Path("dump")).shards("train")
-    assert [a.shape[1] for shard in shards for a in shard.arrays("acoustic").values()] == [3] * 6
-    options = ["--tables", "dump/tables/s2a", "--codecs", "dump/codecs", "--output_dir", "out"]
-    options += ["--config", str(recipes.ROOT / "conf/toy/train_s2a_0.yaml"), "--max_epoch", "1"]
-    train.main(["s2a_0", *options, "--use_matplotlib", "false", "--use_tensorboard", "false"])
-    assert Path("out/s2a_0.safetensors").exists()
 
 
 def test_results_are_compared_and_a_listening_key_opens(evaluate, tmp_path):

@@ -11,5 +11,8 @@ max_epoch: 70
 num_iters_per_epoch: 10000
 batch_type: length
 batch_bins: 80000  # frames of one update, over all GPUs
-batch_per_gpu: {24: 8000, 80: 30000}  # by its gigabytes
+batch_per_gpu: {24: 7000, 80: 32000}  # by its gigabytes
 num_workers: 2
+
+num_att_plot: 16  # audio samples at each validation
+valid_asr: openai/whisper-small

@@ -14,6 +14,6 @@ max_epoch: 80
 num_iters_per_epoch: 10000
 batch_type: unsorted
 batch_size: 64
-batch_per_gpu: {24: 8, 80: 32}  # by its gigabytes
+batch_per_gpu: {24: 12, 80: 52}  # by its gigabytes
 num_workers: 2
 best_model_criterion: [[valid, loss, min], [valid, mel, min]]

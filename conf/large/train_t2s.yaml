@@ -11,5 +11,8 @@ max_epoch: 70
 num_iters_per_epoch: 10000
 batch_type: length
 batch_bins: 80000  # frames of one update, over all GPUs
-batch_per_gpu: {24: 3000, 80: 20000}  # by its gigabytes
+batch_per_gpu: {24: 2400, 80: 18000}  # by its gigabytes
 num_workers: 2
+
+num_att_plot: 16  # audio samples at each validation
+valid_asr: openai/whisper-small

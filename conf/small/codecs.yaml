@@ -11,8 +11,8 @@ acoustic_codec:
   levels: 8
   codes: 256
   code_width: 8
-  encoder_width: 8
+  encoder_width: 4
   strides: [3, 4, 5, 8]
   latent_width: 128
-  backbone: {width: 192, inner_width: 576, layers: 4}
-  fft_size: 1920
+  backbone: {width: 128, inner_width: 384, layers: 4}
+  fft_size: 960

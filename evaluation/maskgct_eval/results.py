@@ -10,7 +10,7 @@ from maskgct_eval.intervals import Estimate
 from maskgct_eval.metrics import Metric, SpeakerMetric, metrics_of
 from maskgct_eval.outputs import Provenance
 from maskgct_eval.rows import Row
-from maskgct_eval.testset import Kind
+from maskgct_plugin.formats.any_list import Kind
 from maskgct_plugin.formats.tables import write_sheet
 from maskgct_plugin.settings import Settings, Stored
 

@@ -8,16 +8,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from maskgct_plugin.errors import MaskGCTError
-from maskgct_plugin.formats.kaldi import read_optional_tables, read_table
-from maskgct_plugin.formats.librispeech_pc import is_pair_list, read_pairs
-from maskgct_plugin.formats.lists import Item, has_header, read_list, real_recording, with_sound_ids
-from maskgct_plugin.text.files import read_text
+from maskgct_plugin.formats.any_list import Kind, list_in, read_any_list
+from maskgct_plugin.formats.kaldi import read_table
+from maskgct_plugin.formats.lists import Item
 from maskgct_plugin.text.symbols import SCRIPTS
-
-Kind = Literal["seedtts", "librispeech-pc", "table", "espnet"]
 
 # LibriSpeech and DiDiSpeech begin a recording's name with its speaker's number.
 _NUMBERED = re.compile(r"(\d+)(-\d+){1,2}")
@@ -35,19 +31,8 @@ class TestSet:
     @classmethod
     def read(cls, path: Path, corpus: Path | None = None, language: str | None = None) -> "TestSet":
         """`corpus` is where LibriSpeech is, for a list that holds its ids alone."""
-        kind: Kind
-        if (path / "meta.lst").exists() and not (path / "text").exists():
-            return cls.read(path / "meta.lst", corpus, language)
-        if path.is_dir():
-            kind, items = "espnet", _read_data_dir(path)
-        elif is_pair_list(path, language):
-            kind, items = "librispeech-pc", read_pairs(path, _find_test_clean(path, corpus))
-        else:
-            kind = "table" if has_header(path, language) else "seedtts"
-            items = read_list(path, language)
-            items = [
-                dataclasses.replace(item, reference=real_recording(item, path)) for item in items
-            ]
+        path = list_in(path)
+        kind, items = read_any_list(path, corpus, language)
         if not items:
             raise MaskGCTError(f"{path} has no items")
         if bare := [item.id for item in items if not item.text]:
@@ -76,35 +61,6 @@ def corpus_transcript(item: Item) -> str | None:
     key = item.reference.stem
     path = item.reference.with_name(f"{key.rpartition('-')[0]}.trans.txt")
     return read_table(path).get(key) if path.exists() else None
-
-
-def _read_data_dir(folder: Path) -> list[Item]:
-    names = "wav.scp", "utt2spk", "utt2lang", "prompt.scp", "prompt_text"
-    audio, speakers, languages, prompts, prompt_texts = read_optional_tables(folder, *names)
-    texts = read_table(folder / "text")
-    if extra := sorted(audio.keys() - texts.keys()):
-        raise MaskGCTError(f"{folder / 'text'} lacks {extra[0]}, which wav.scp has")
-    if piped := [key for key, value in (*audio.items(), *prompts.items()) if value.endswith("|")]:
-        raise MaskGCTError(f"{folder} gives a command for {piped[0]}, and commands are not run")
-    if not prompts and (pairs := folder / "meta.lst").exists() and read_text(pairs, 256).strip():
-        for item in read_list(pairs):  # a recipe's choice of prompts
-            prompts[item.id], prompt_texts[item.id] = str(item.prompt), item.prompt_text or ""
-    items = []
-    for key, text in texts.items():
-        prompt, real = (Path(table[key]) if table.get(key) else None for table in (prompts, audio))
-        item = Item(key, text, prompt, prompt_texts.get(key), language=languages.get(key))
-        items.append(dataclasses.replace(item, reference=real, speaker=speakers.get(key)))
-    return with_sound_ids((str(folder / "text"), item) for item in items)
-
-
-def _find_test_clean(path: Path, corpus: Path | None) -> Path:
-    for root in [corpus] if corpus else path.absolute().parents[:2]:
-        for part in (root / "LibriSpeech/test-clean", root / "test-clean"):
-            if part.is_dir():
-                return part
-    if corpus and corpus.is_dir():
-        return corpus
-    raise MaskGCTError(f"{path} names LibriSpeech's recordings: give test-clean as --corpus")
 
 
 def _speaker(item: Item) -> str:

@@ -130,6 +130,16 @@ def load_parts(
     return parts
 
 
+def with_backend(config: CheckpointConfig, parts: Parts, name: str, backend: str) -> Any:
+    """A loaded T2S or S2A as `load_parts` would give it. What is not converted is shared."""
+    with torch.device("meta"):
+        model = build_part(config, name)
+    state = parts[name].state_dict()
+    plain = {k: v for k, v in state.items() if not replace_linear(model, backend, k, v)}
+    model.load_state_dict(plain, assign=True)
+    return model.eval().requires_grad_(False)
+
+
 def check_files(checkpoint: Checkpoint) -> None:
     """Fetch a checkpoint and check all its names and shapes, without reading the weights."""
     _find(checkpoint, checkpoint.config.parts, torch.device("cpu"))

@@ -1,6 +1,7 @@
 """Synthesise every item of a list, into DIR/<id>.wav. --prompt or --voice serves rows with none."""
 
 import argparse
+import dataclasses
 import functools
 import logging
 import subprocess
@@ -24,15 +25,18 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _TOGETHER = {"cpu": 8, "cuda": 64}  # items between one saving and the next
+_MAX_REAL_SECONDS = 3600
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("list", type=Path, metavar="LIST", help="SeedTTS's meta.lst, or a TSV or CSV with a header")
+    options.add_list(parser)
     add("--out-dir", type=Path, required=True, metavar="DIR")
     options.add_voice(parser, required=False)
     options.add_style(parser)
     options.add_synthesis(parser)
+    true = "make each item as long as its real recording"
+    add("--true-lengths", action="store_true", help=true)
     kept = "keep the files that were made from the same text, voice, options, weights and code"
     add("--skip-existing", action="store_true", help=kept)
     add("--force", action="store_true", help="keep none, despite --skip-existing")
@@ -40,12 +44,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from maskgct_plugin.formats.lists import read_list
+    from maskgct_plugin.formats.any_list import read_any_list
     from maskgct_plugin.locks import lock_folder
     from maskgct_plugin.synthesis.seeds import choose_seed
 
     choose_seed(args.seed)
-    items = read_list(args.list, args.language)
+    _, items = read_any_list(args.list, args.corpus, args.language, not (args.prompt or args.voice))
+    if args.true_lengths:
+        items = list(map(_at_true_length, items))
     options.check_voices(args)
     if not (args.prompt or args.voice) and (bare := [item.id for item in items if not item.prompt]):
         raise MaskGCTError(f"the item {bare[0]} has no prompt: give --prompt or --voice")
@@ -57,6 +63,17 @@ def run(args: argparse.Namespace) -> None:
         return
     with lock_folder(args.out_dir, args.job):
         _run_share(args, checkpoint, preset, items)
+
+
+def _at_true_length(item: "Item") -> "Item":
+    from maskgct_plugin.audio.recording import Recording
+
+    if item.duration:
+        return item
+    if not item.reference:
+        raise MaskGCTError(f"the item {item.id} has neither a duration nor a real recording")
+    real = Recording.read(item.reference, _MAX_REAL_SECONDS, "the real recording")
+    return dataclasses.replace(item, duration=real.seconds)
 
 
 def _run_share(
@@ -204,13 +221,12 @@ def _voice_of(item: "Item", args: argparse.Namespace) -> dict[str, Any]:
 
 def _check_outputs(args: argparse.Namespace, items: Sequence["Item"]) -> None:
     from maskgct_plugin.audio.output import check_output
-    from maskgct_plugin.formats.lists import real_recording
 
     outputs = [_out(args, item) for item in items]
     for path in outputs:
         check_output(path)
     recordings = [("a prompt of the list", item.prompt) for item in items]
-    recordings += [("a real recording of the list", real_recording(i, args.list)) for i in items]
+    recordings += [("a real recording of the list", i.reference) for i in items]
     options.check_inputs_are_kept(args, outputs, recordings)
 
 

@@ -40,6 +40,13 @@ def add_language(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--language", default=DEFAULT_LANGUAGE, help=told)
 
 
+def add_list(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    kinds = "a SeedTTS list, the LibriSpeech-PC list, a table, or an ESPnet data directory"
+    add("list", type=Path, metavar="LIST", help=kinds)
+    add("--corpus", type=Path, metavar="DIR", help="LibriSpeech, unless it lies beside its list")
+
+
 def add_transcript(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--prompt-text", metavar="TEXT", help="the prompt's transcript (default: by ASR)")

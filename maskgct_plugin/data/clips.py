@@ -11,6 +11,7 @@ from typing import IO
 
 from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.choices import DEFAULT_LANGUAGE
+from maskgct_plugin.data.filters import Filters
 from maskgct_plugin.errors import MaskGCTError, first_line
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus")
@@ -40,13 +41,13 @@ class Clip:
         return recording
 
 
-def read_tar(path: Path) -> Iterator[Clip]:
+def read_tar(path: Path, filters: Filters) -> Iterator[Clip]:
     """Stream a tar in which each utterance is an audio file and a `.json` of the same name."""
     members = _members(path)
     try:
         for key, files in itertools.groupby(members, lambda member: member[0].stem):
             contents = {name.suffix.lower(): file.read() for name, file in files}
-            yield _clip("_".join(key.split()), contents)
+            yield _clip("_".join(key.split()), contents, filters)
     except (tarfile.TarError, OSError, EOFError) as error:
         yield Clip(f"the_rest_of_{path.name}", fault=f"the tar is damaged: {first_line(error)}")
 
@@ -58,13 +59,14 @@ def _members(path: Path) -> Iterator[tuple[Path, IO[bytes]]]:
                 yield Path(member.name), file if member.size <= _MAX_MEMBER_BYTES else io.BytesIO()
 
 
-def _clip(key: str, files: dict[str, bytes]) -> Clip:
+def _clip(key: str, files: dict[str, bytes], filters: Filters) -> Clip:
     audio = next((files[suffix] for suffix in AUDIO_SUFFIXES if suffix in files), None)
     if not audio:
         return Clip(key, fault=f"the tar has no audio of up to {_MAX_MEMBER_BYTES >> 20} MB for it")
     try:
         record = json.loads(files[".json"])
         text, language = record["text"].strip(), record["language"].lower()
-        return Clip(key, audio, text, str(record.get("speaker", key)), language)
+        fault = filters.fault(text, language, record.get("dnsmos"))
+        return Clip(key, audio, text, str(record.get("speaker", key)), language, fault=fault)
     except (KeyError, ValueError, TypeError, AttributeError, RecursionError):
         return Clip(key, fault="the tar has no .json with a text and a language for it")

@@ -6,26 +6,28 @@ from pathlib import Path
 
 from maskgct_plugin.choices import DEFAULT_LANGUAGE
 from maskgct_plugin.data.clips import Clip
-from maskgct_plugin.formats.kaldi import read_optional_tables, read_table, write_table
+from maskgct_plugin.formats.data_dir import DataDir
+from maskgct_plugin.formats.kaldi import read_optional_tables, write_table
 
 
-def read_data_dir(folder: Path) -> list[Clip]:
-    """Every id of `wav.scp` or `text`; one that the other lacks is a clip with a fault."""
-    speakers, languages, phones = read_optional_tables(folder, "utt2spk", "utt2lang", "phones")
-    audio, texts = read_table(folder / "wav.scp"), read_table(folder / "text")
-    clips = []
-    for key in sorted(audio.keys() | texts.keys()):
-        path, text, fault = audio.get(key, ""), texts.get(key, ""), ""
-        if not path:
-            fault = "wav.scp has no audio for it"
-        elif path.endswith("|"):
-            fault = "wav.scp gives a command, and commands are not run"
-        speaker, language = speakers.get(key, key), languages.get(key, DEFAULT_LANGUAGE).lower()
+def read_data_dir(folder: Path, store: Path) -> list[Clip]:
+    """Every id that has audio or text; one that lacks its audio is a clip with a fault."""
+    found, (phones,), clips = (
+        DataDir.read(folder, store),
+        read_optional_tables(folder, "phones"),
+        [],
+    )
+    for key in sorted(found.audio.keys() | found.texts.keys()):
+        audio = found.audio.get(key, "wav.scp has no audio for it")
+        path, fault = (str(audio), "") if isinstance(audio, Path) else ("", str(audio))
+        text, speaker = found.texts.get(key, ""), found.speakers.get(key, key)
+        language = found.languages.get(key, DEFAULT_LANGUAGE).lower()
         clips.append(Clip(key, path, text, speaker, language, phones.get(key, ""), fault))
     return clips
 
 
 def write_data_dir(folder: Path, clips: Sequence[Clip]) -> None:
+    (folder / "segments").unlink(missing_ok=True)  # each clip is a file
     by_speaker = defaultdict(list)
     for clip in sorted(clips, key=lambda clip: clip.id):
         by_speaker[clip.speaker].append(clip.id)

@@ -4,6 +4,7 @@ Shards are independent: jobs share them out, and a job that was killed goes on a
 whose marker is missing or was made from other inputs.
 """
 
+import collections
 import dataclasses
 import functools
 import itertools
@@ -20,6 +21,7 @@ from numpy.typing import NDArray
 
 from maskgct_plugin.audio.units import frames_to_seconds
 from maskgct_plugin.data.clips import Clip, read_tar
+from maskgct_plugin.data.filters import Filters
 from maskgct_plugin.errors import MaskGCTError, first_line
 from maskgct_plugin.files import read_json, write_text
 from maskgct_plugin.fingerprint import fingerprint
@@ -28,6 +30,7 @@ log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 SETS = ("train", "dev")
+_COUNTED_REASONS = 8
 
 
 # For a file that an earlier stage wrote.
@@ -47,7 +50,8 @@ class Shard:
     def clips(self) -> Iterator[Clip]:
         source = read_stored(self.source)
         if "tar" in source:
-            return itertools.islice(read_tar(Path(source["tar"])), source["limit"])
+            clips = read_tar(Path(source["tar"]), Filters(**source.get("filters", {})))
+            return itertools.islice(clips, source["limit"])
         return (Clip(**fields) for fields in source["clips"])
 
     def marker(self, step: str) -> Path:
@@ -177,5 +181,8 @@ def report(shards: Sequence[Shard], step: str, what: str, skipped_file: Path) ->
         raise MaskGCTError(f"{what} has no usable utterance, of {len(skipped)}{first}")
     hours = frames_to_seconds(frames) / 3600
     log.info("%s: %d utterances, %.2f hours; %d skipped", what, kept, hours, len(skipped))
+    reasons = collections.Counter(line.partition(" ")[2] for line in skipped)
+    for reason, count in reasons.most_common(_COUNTED_REASONS):
+        log.info("%d skipped, since %s", count, reason)
     if skipped:
-        log.warning("%s lists the skipped, starting with: %s", skipped_file, skipped[0])
+        log.warning("%s lists them all", skipped_file)

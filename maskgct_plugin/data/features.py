@@ -39,9 +39,12 @@ class Extractor:
         self._encoder = self._encoder or SpeechEncoder(self._config.speech_encoder, self._device)
         return self._encoder
 
-    def __call__(self, recording: Recording) -> dict[str, NDArray]:
+    def ssl(self, recording: Recording) -> torch.Tensor:
         with bf16_where_fast(self._device):
-            features = self.load()(recording.at_rate(FEATURE_SAMPLE_RATE))
+            return self.load()(recording.at_rate(FEATURE_SAMPLE_RATE))
+
+    def __call__(self, recording: Recording) -> dict[str, NDArray]:
+        features = self.ssl(recording)
         sound = self._codec.analyse(torch.from_numpy(recording.at_rate(SAMPLE_RATE)))
         return {"features": features.cpu().half().numpy(), self._codec.stream: sound.half().numpy()}
 

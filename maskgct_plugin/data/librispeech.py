@@ -1,12 +1,11 @@
 """LibriSpeech and F5-TTS's list of pairs on disk, downloaded if need be."""
 
-import tarfile
-import tempfile
 from pathlib import Path
 
 from maskgct_plugin.checkpoints.downloads import checked_download
+from maskgct_plugin.data.archives import DOWNLOADS, unpack
 from maskgct_plugin.data.clips import Clip
-from maskgct_plugin.errors import MaskGCTError, first_line
+from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.formats.kaldi import read_table
 from maskgct_plugin.formats.librispeech_pc import audio_of
 
@@ -25,7 +24,6 @@ PARTS = {  # the resource's number, and the archive's checksum
     "train-clean-360": (12, "146a56496217e96c14334a160df97fffedd6e0a04e66b9c5af0d40be3c792ecf"),
     "train-other-500": (12, "ddb22f27f96ec163645d53215559df6aa36515f26e01dd70798188350adcb6d2"),
 }
-DOWNLOADS = Path("downloads")  # as in ESPnet's db.sh, the one folder that a recipe fills itself
 
 
 def find_part(corpus: Path, part: str, may_download: bool = False) -> Path:
@@ -42,13 +40,7 @@ def find_part(corpus: Path, part: str, may_download: bool = False) -> Path:
         raise MaskGCTError(f"{corpus} has no {part}; it is at {OPENSLR}/{number}")
     url, folder = f"{OPENSLR}/resources/{number}/{part}.tar.gz", corpus / "LibriSpeech" / part
     archive = checked_download(url, checksum, corpus, "unpack it yourself and give --corpus")
-    try:
-        with tempfile.TemporaryDirectory(dir=corpus) as scratch, tarfile.open(archive) as tar:
-            tar.extractall(scratch, filter="data")
-            folder.parent.mkdir(exist_ok=True)
-            (Path(scratch) / "LibriSpeech" / part).rename(folder)
-    except (OSError, tarfile.TarError) as error:
-        raise MaskGCTError(f"cannot unpack {archive}: {first_line(error)}") from error
+    unpack(archive, Path("LibriSpeech", part), corpus)
     return folder
 
 

@@ -9,6 +9,7 @@ from maskgct_plugin.files import atomic_path, write_text
 
 SPLIT_ROWS = 300_000  # about half a gigabyte of index in each training process
 SHAPE = "shape"
+ARCHIVE_TYPE = "maskgct_ark"  # among ESPnet's data types
 
 Row = tuple[str, Mapping[str, object]]  # a key; its frames under SHAPE, and each stream's place
 
@@ -66,6 +67,6 @@ def trainer_arguments(folder: Path) -> list[str]:
             else:
                 arguments += [
                     f"--{phase}_data_path_and_name_and_type",
-                    f"{path},{stream},kaldi_ark",
+                    f"{path},{stream},{ARCHIVE_TYPE}",
                 ]
     return arguments

@@ -36,6 +36,7 @@ class MaskGCTTTS(AbsTTS):
         self.parts = nn.ModuleDict({name: build_part(config, name) for name in config.parts})
         self._is_loaded = False
         self._tts: MaskGCT | None = None
+        self._made_for: object = None
         self.register_load_state_dict_post_hook(MaskGCTTTS._check_keys)
 
     def _check_keys(self, keys: Any) -> None:
@@ -56,6 +57,18 @@ class MaskGCTTTS(AbsTTS):
             "use a recipe, or `python -m maskgct_plugin.espnet.bin.train`"
         )
 
+    def model(self, precision: str = "auto") -> MaskGCT:
+        """These weights, where they now lie, with all that makes synthesis fast."""
+        if not self._is_loaded:
+            raise MaskGCTError("no weights were loaded: give Text2Speech a model_file")
+        weight = next(self.parameters())
+        if weight.dtype != torch.float32:
+            raise MaskGCTError("maskgct needs dtype float32: give a precision in decode_conf")
+        if self._tts is None or self._made_for != (weight.device, precision):
+            self._tts = MaskGCT(self._checkpoint, weight.device, precision, dict(self.parts))
+            self._made_for = weight.device, precision
+        return self._tts
+
     def inference(
         self,
         text: Tensor,
@@ -63,21 +76,17 @@ class MaskGCTTTS(AbsTTS):
         prompt_text: str | None = None,
         prompt_fs: int = SAMPLE_RATE,
         use_teacher_forcing: bool = False,
+        precision: str = "auto",
         **options: Any,
     ) -> dict[str, Tensor]:
         """`feats` is the prompt's audio. The `options` are those of `MaskGCT.synthesize`."""
-        if not self._is_loaded:
-            raise MaskGCTError("no weights were loaded: give Text2Speech a model_file")
-        weight = next(self.parameters())
-        if use_teacher_forcing or weight.dtype != torch.float32:
-            raise MaskGCTError("maskgct needs dtype float32, and has no teacher forcing")
-        if self._tts is None or self._tts.device != weight.device:
-            self._tts = MaskGCT(self._checkpoint, weight.device, "fp32", dict(self.parts))
+        if use_teacher_forcing:
+            raise MaskGCTError("maskgct has no teacher forcing")
         if options.get("seed") is None:  # so that `always_fix_seed` holds
             options["seed"] = int(torch.randint(2**32, ()))
         words = b"".join(_BYTES[index] for index in text.tolist()).decode()
         prompt = feats.cpu().numpy(), prompt_fs
-        speech = self._tts.synthesize(words, prompt, prompt_text, **options)
+        speech = self.model(precision).synthesize(words, prompt, prompt_text, **options)
         return {
             "wav": torch.from_numpy(speech.audio),
             "semantic_tokens": torch.from_numpy(speech.semantic_tokens),

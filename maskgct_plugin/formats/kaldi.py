@@ -26,6 +26,4 @@ def write_table(path: Path, rows: Mapping[str, object]) -> None:
 
 def read_optional_tables(folder: Path, *names: str) -> list[dict[str, str]]:
     """Of a data directory. One that is missing is empty."""
-    if (folder / "segments").exists():
-        raise MaskGCTError(f"{folder} has a segments file: cut the audio into one file for each id")
     return [read_table(folder / name) if (folder / name).exists() else {} for name in names]

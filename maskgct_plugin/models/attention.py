@@ -31,7 +31,7 @@ class PackedBatch:
 
     lengths: list[int]  # of each segment's computed rows
     key_lengths: list[int]  # of all its rows
-    rope: Tensor  # the cosine and the signed sine: (2, computed rows, 1, heads or 1, head width)
+    rope: Tensor  # the cosine and the signed sine: (computed rows, 2, heads or 1, head width)
     biases: list[Tensor] | None  # ALiBi for each segment: (1, heads, computed rows, all rows)
     rows: Tensor | None  # the computed rows' places among all; None where all are computed
     cu_seqlens: Tensor | None  # (2, segments + 1) int32, of queries and keys, for FlashAttention
@@ -70,14 +70,14 @@ class PackedBatch:
         places = upload(torch.cat(list(queries)), device)
         angles = places[:, None, None, None] * upload(frequencies, device)
         cos, sin = angles.cos(), angles.sin()
-        rope = torch.stack([torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1)]).to(dtype)
+        rope = torch.cat([torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1)], 1).to(dtype)
         return cls(lengths, key_lengths, rope, biases, rows, cu_seqlens, is_causal)
 
-    def with_cached(self, keys_values: Tensor, kv_cache: Tensor) -> Tensor:
-        """Store (2, computed rows, heads, head width) in a layer's cache, and return all rows."""
+    def with_cached(self, computed: Tensor, cache: Tensor) -> Tensor:
+        """Store the computed rows' keys or values in a layer's cache, and return all rows'."""
         if self.rows is None:
-            return kv_cache[:, : keys_values.shape[1]].copy_(keys_values)
-        return kv_cache.index_copy_(1, self.rows, keys_values)[:, : sum(self.key_lengths)]
+            return cache[: len(computed)].copy_(computed)
+        return cache.index_copy_(0, self.rows, computed)[: sum(self.key_lengths)]
 
     def attend(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
         """q and the result are (computed rows, heads, head width); k and v have all rows."""
@@ -97,7 +97,8 @@ class PackedBatch:
 
 def apply_rope(x: Tensor, rope: Tensor) -> Tensor:
     """x is (rows, any, heads, head width). Each channel is paired with one in the other half."""
-    return torch.addcmul(x * rope[0], x.unflatten(-1, (2, -1)).flip(-2).flatten(-2), rope[1])
+    cos, sin = rope.chunk(2, dim=1)
+    return torch.addcmul(x * cos, x.unflatten(-1, (2, -1)).flip(-2).flatten(-2), sin)
 
 
 def packed_rows(rows: Sequence[Tensor], lengths: Sequence[int]) -> Tensor:

@@ -157,7 +157,7 @@ class _Block(nn.Module):
     ) -> Tensor:
         q, k, v = self.before_attention(x, gains[0], of_row, batch.rope)
         if kv_cache is not None:
-            k, v = batch.with_cached(torch.stack([k, v]), kv_cache)
+            k, v = batch.with_cached(k, kv_cache[0]), batch.with_cached(v, kv_cache[1])
         if is_last and batch.last:
             x, q, batch = x[batch.last.rows], q[batch.last.rows], batch.last
         return self.after_attention(x, batch.attend(q, k, v).flatten(1), gains[1], of_row)
@@ -184,7 +184,8 @@ class _Block(nn.Module):
         return x
 
     def _feed_forward(self, x: Tensor) -> Tensor:
-        gate, up = self.gate_up(x).chunk(2, dim=1)
+        in_halves = getattr(self.gate_up, "in_halves", None)
+        gate, up = in_halves(x) if in_halves else self.gate_up(x).chunk(2, dim=1)
         if gate.dtype == torch.float16:  # in which the product could overflow
             gate = gate.float()
         return self.down(functional.silu(gate, inplace=not torch.is_grad_enabled()) * up)

@@ -28,15 +28,12 @@ _TOLERANCE = 0.1  # of the states' spread: padding changes the order of bf16 sum
 class Recorder:
     def __init__(self, device: torch.device) -> None:
         self._stream, self._pool = torch.cuda.Stream(device), torch.cuda.graph_pool_handle()
-        self._is_warm = False
 
     def capture(self, run: Pass) -> Pass:
         graph, usual = torch.cuda.CUDAGraph(), torch.cuda.current_stream(self._stream.device)
         self._stream.wait_stream(usual)
         with torch.cuda.stream(self._stream):
-            if not self._is_warm:
-                run()  # cuBLAS sets itself up for each stream, which cannot be captured
-                self._is_warm = True
+            run()  # cuBLAS and the compiler set themselves up, which cannot be captured
             # Not `torch.cuda.graph`, which waits for the GPU and empties the allocator's cache.
             graph.capture_begin(self._pool, capture_error_mode="thread_local")
             try:
@@ -116,7 +113,7 @@ class Graphs:
             self._laid_out, empty = batch, [0] * (_MOST_SEGMENTS - len(batch.lengths))
             lengths = cumulative_lengths(batch.lengths + empty, batch.key_lengths + empty)
             self._cu_seqlens.copy_(upload(lengths, x.device))
-            self._batch.rope[:, : len(x)] = batch.rope
+            self._batch.rope[: len(x)] = batch.rope
             rows = torch.arange(len(x), device=x.device) if batch.rows is None else batch.rows
             self._rows.fill_(_MOST_ROWS)[: len(x)] = rows
 
@@ -131,7 +128,7 @@ class Graphs:
                 self._batch,
                 lengths=[rows],
                 key_lengths=[_MOST_ROWS if is_cached else rows],
-                rope=self._batch.rope[:, :rows],
+                rope=self._batch.rope[:rows],
                 rows=self._rows[:rows],
                 cu_seqlens=self._cu_seqlens,
             )

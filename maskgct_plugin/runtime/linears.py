@@ -53,6 +53,11 @@ class HalfLinear(nn.Module):
         product = functional.linear(x.to(self.dtype), self.weight)
         return product if self.bias is None else product + self.bias
 
+    def in_halves(self, x: Tensor) -> list[Tensor]:
+        """Each in one piece of memory, which a GPU's later kernels read twice as fast."""
+        x = x.to(self.dtype)
+        return [functional.linear(x, half) for half in self.weight.chunk(2)]
+
 
 class ScaledFp16Linear(HalfLinear):
     """For what is added to the residual stream, where a Llama's values can pass fp16's 65,504."""

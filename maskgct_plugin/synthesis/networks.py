@@ -2,12 +2,13 @@
 
 import contextlib
 import threading
+from typing import Any
 
 import torch
 
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.checkpoints.config import CODEC_PARTS
-from maskgct_plugin.checkpoints.loading import Parts, check_files, load_parts
+from maskgct_plugin.checkpoints.loading import Parts, check_files, load_parts, with_backend
 from maskgct_plugin.choices import DEFAULT_PRESET
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.models.codecs.base import Codecs
@@ -47,8 +48,7 @@ class Networks:
             raise MaskGCTError("compiling needs a GPU")
         self.is_wide = is_wide(checkpoint)
         self.precision = self._precision_for(config.presets.resolve(DEFAULT_PRESET))
-        self._masked_models = [parts[name] for name in config.masked_parts] if parts else []
-        self._backend: str | None = None  # of those that were loaded here
+        self._given, self._masked_models, self._backend = parts, list[Any](), ""
         self._graphs: dict[MaskedModel, Runner] = {}
         self._compiles, self._turn = compile, threading.Lock()
         if not parts:
@@ -73,12 +73,9 @@ class Networks:
             and preset.precision != "exact"
         ):
             backend = ONEDNN
-        if not self._masked_models or self._backend not in (None, backend):
+        if not self._masked_models or self._backend != backend:
             self._masked_models, self._graphs = [], {}  # free one copy before loading the other
-            names = self._checkpoint.config.masked_parts
-            self._masked_models = [
-                *load_parts(self._checkpoint, names, self.device, backend).values()
-            ]
+            self._masked_models = self._load(backend)
             self._backend = backend
             for model in self._masked_models:
                 if self._compiles:
@@ -91,6 +88,12 @@ class Networks:
 
     def noise(self, seed: int, preset: Preset) -> Noise:
         return (ReferenceNoise if preset.noise == "original" else Noise)(seed, self.device)
+
+    def _load(self, backend: str) -> list[Any]:
+        config = self._checkpoint.config
+        if self._given:
+            return [with_backend(config, self._given, n, backend) for n in config.masked_parts]
+        return [*load_parts(self._checkpoint, config.masked_parts, self.device, backend).values()]
 
     def _precision_for(self, preset: Preset) -> str:
         return choose_precision(self.asked_precision, self.device, preset, self.is_wide)

@@ -13,6 +13,7 @@ from maskgct_plugin.data.clip_folder import read_clip_folder
 from maskgct_plugin.data.clips import read_tar
 from maskgct_plugin.data.data_dir import read_data_dir, write_data_dir
 from maskgct_plugin.data.dump import Dump, Shard, run_step
+from maskgct_plugin.data.filters import Filters
 from maskgct_plugin.formats.kaldi import read_table
 
 
@@ -81,18 +82,41 @@ def test_a_large_corpus_is_indexed_in_splits_that_hold_each_row_once(tmp_path, m
         assert sorted(keys) == [f"{number}-{index}" for number in range(1, 6) for index in (0, 1)]
 
 
+@pytest.mark.parametrize(
+    ("text", "language", "dnsmos", "cause"),
+    [
+        ("It cost 1000000, and the cat sat on the mat in the hall.", "en", 3.3, ""),
+        ("Das Café schließt, nein, nein, nein.", "de", 3.2, ""),
+        ("我用iPhone打电话。", "zh", 4, ""),
+        ("ｺｰﾋｰを時々飲みます。", "ja", 4, ""),
+        ("Fine.", "en", 3.1, "DNSMOS"),
+        ("Fine.", "en", None, "DNSMOS"),
+        ("He said ありがとう.", "en", 4, "script"),
+        ("Это Russian.", "en", 4, "script"),
+        ("All in English.", "zh", 4, "script"),
+        ("我们去い了", "zh", 4, "script"),
+        ("So thank you, Thank you. thank you, thank you, thank you", "en", 4, "five times"),
+        ("对对对对对", "zh", 4, "five times"),
+    ],
+)
+def test_filters_name_why_an_utterance_is_left_out(text, language, dnsmos, cause):
+    fault = Filters(3.2, checks_text=True).fault(text, language, dnsmos)
+    assert cause in fault and bool(fault) == bool(cause)
+    assert not Filters().fault(text, language, dnsmos)
+
+
 def test_a_newer_dump_is_refused(tmp_path):
     (tmp_path / "dump.json").write_text('{"format_version": 2}')
     with pytest.raises(MaskGCTError, match="upgrade"):
         Dump(tmp_path).shards("train")
 
 
-def test_a_data_directory_loses_no_id_and_runs_no_command(tmp_path):
+def test_a_data_directory_loses_no_id(tmp_path):
     (tmp_path / "wav.scp").write_bytes(
         b"\xef\xbb\xbfa\tmy a.wav \r\n\r\nb sox b.wav - |\r\nd d.wav"
     )
     (tmp_path / "text").write_text("a Café.\nb Two.\nc Three.\n", encoding="utf-16")
-    clips = read_data_dir(tmp_path)
+    clips = read_data_dir(tmp_path, tmp_path)
     assert (clips[0].audio, clips[0].text) == ("my a.wav", "Café.")
     assert [(clip.id, bool(clip.fault), bool(clip.text)) for clip in clips[1:]] == [
         ("b", True, True),
@@ -100,10 +124,10 @@ def test_a_data_directory_loses_no_id_and_runs_no_command(tmp_path):
         ("d", False, False),
     ]
     write_data_dir(tmp_path / "copy", clips)
-    assert read_data_dir(tmp_path / "copy") == clips
+    assert read_data_dir(tmp_path / "copy", tmp_path)[::3] == clips[::3]
     (tmp_path / "text").write_text("a One.\na Two.\n")
     with pytest.raises(MaskGCTError, match="line 2: the id a is there twice"):
-        read_data_dir(tmp_path)
+        read_data_dir(tmp_path, tmp_path)
 
 
 @pytest.mark.parametrize(

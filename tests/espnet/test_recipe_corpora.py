@@ -5,10 +5,12 @@ import hashlib
 import http.server
 import io
 import json
+import os
 import shutil
 import tarfile
 import threading
 
+import loopback_hub
 import pytest
 import recipes
 import soundfile
@@ -17,6 +19,7 @@ from maskgct_plugin import MaskGCTError
 from maskgct_plugin.data import librispeech
 from maskgct_plugin.data.librispeech import read_part
 from maskgct_plugin.formats.kaldi import read_table
+from maskgct_plugin.formats.lists import read_list
 
 
 def decoded(folder, name):
@@ -38,7 +41,7 @@ def test_librispeech_prepares_the_corpus_and_decodes_the_pairs(clips, pairs, tmp
     assert list(read_table(tmp_path / "data/train/text")) == [key for key, _, _ in clips[:6]]
     assert len(json.loads((tmp_path / "dump/dev/00000/source.json").read_text())["clips"]) == 3
 
-    options += ["--skip_train", "true", "--pretrained", "nano", "--preset", "fast"]
+    options += ["--download_model", "nano", "--preset", "fast", "--scoring_args", "--utmos none"]
     options += ["--asr", "openai/whisper-tiny", "--speaker", "none"]
     assert "2 of 3 items" in recipes.run("librispeech", tmp_path, *options).stdout
     assert decoded(tmp_path, "librispeech_pc") == sorted(line.split("\t")[3] for line in lines)
@@ -66,6 +69,33 @@ def test_seedtts_prepares_three_sets_and_decodes_english(prompt, tmp_path):
         assert "zh/prompt-wavs/p.wav" in (tmp_path / "data" / name / "meta.lst").read_text()
 
 
+def test_seedtts_downloads_itself(prompt, tmp_path, monkeypatch):
+    """From a hub on loopback, with the layout of k2-fsa's copy."""
+    with tarfile.open(tmp_path / "seedtts_testset.tar.gz", "w:gz") as tar:
+        for name in ("en", "zh"):
+            for file in ("prompt_wavs/p.wav", "ground_truth_wavs/a.wav"):
+                tar.add(prompt[0], f"seedtts_testset/{name}/{file}")
+            audio = f"download/tts_eval_datasets/seedtts_testset/{name}/prompt_wavs/p.wav"
+            row = {"id": "a", "text": "Hello.", "ref_audio": audio, "ref_text": prompt[1]}
+            (tmp_path / f"seedtts_test_{name}.jsonl").write_text(json.dumps(row) + "\n")
+    for name in [name for name in os.environ if name.startswith("HF_")]:
+        monkeypatch.delenv(name)
+    with loopback_hub.Hub() as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        failed = recipes.run("seedtts", tmp_path, "--stop_stage", 1, status=1).stderr
+        assert "cannot download" in failed and "give --corpus" in failed
+        names = [path.name for path in tmp_path.glob("seedtts_test*")]
+        hub.add("datasets/k2-fsa/TTS_eval_datasets", tmp_path, names)
+        assert "hard is not prepared" in recipes.run("seedtts", tmp_path, "--stop_stage", 1).stderr
+        hub.shutdown()
+    for name in ("en", "zh"):
+        (item,) = read_list(tmp_path / "data" / name / "meta.lst")
+        assert (item.text, item.prompt_text) == ("Hello.", prompt[1])
+        assert item.prompt.is_file() and item.reference.is_file()
+
+
 def test_emilia_trains_from_tar_shards_with_the_codecs_of_nanos_kind(clips, tmp_path):
     (folder := tmp_path / "corpus/Emilia/EN").mkdir(parents=True)
     for number in range(3):
@@ -76,6 +106,7 @@ def test_emilia_trains_from_tar_shards_with_the_codecs_of_nanos_kind(clips, tmp_
                 soundfile.write(mp3, *soundfile.read(audio), format="MP3")
                 text = "" if key == "EN_B00000_S00000_W000001" else f" {text.capitalize()}!"
                 record = {"id": key, "text": text, "speaker": speaker, "language": "en"}
+                record["dnsmos"] = 3.0 if key == "EN_B00001_S00000_W000001" else 3.4
                 for suffix, data in (
                     ("json", json.dumps(record).encode()),
                     ("mp3", mp3.getvalue()),
@@ -86,9 +117,15 @@ def test_emilia_trains_from_tar_shards_with_the_codecs_of_nanos_kind(clips, tmp_
 
     options = ["--corpus", "corpus", "--conf", "nano", "--ngpu", 0, "--nj", 1, "--codec_shards", 1]
     options += ["--preset", "fast", "--train_args", recipes.BRIEFLY, "--stop_stage", 13]
-    recipes.run("emilia", tmp_path, *options)
+    shutil.copytree(folder, tmp_path / "corpus/Emilia-YODAS/EN")
+    recipes.run("emilia", tmp_path, *options, "--subsets", "Emilia Emilia-YODAS", "--stop_stage", 1)
+    assert len(read_table(tmp_path / "data/train/tars")) == 5
+
+    printed = recipes.run("emilia", tmp_path, *options, "--min_dnsmos", 3.2).stderr
+    assert "Emilia-YODAS is not used" in printed and "1 skipped, since it has no DNSMOS" in printed
     assert read_table(tmp_path / "dump/train/skipped_tokens.txt") == {
-        "EN_B00000_S00000_W000001": "the text of EN_B00000_S00000_W000001 is empty"
+        "EN_B00000_S00000_W000001": "the text of EN_B00000_S00000_W000001 is empty",
+        "EN_B00001_S00000_W000001": "it has no DNSMOS of 3.2 or more",
     }
     assert len(list(tmp_path.glob("dump/train/*/semantic.ark"))) == 2
     assert len(list(tmp_path.glob("dump/train/*/features.ark"))) == 1

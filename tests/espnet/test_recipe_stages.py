@@ -1,5 +1,6 @@
 """One recipe through every stage at toy size, with real ESPnet on real speech."""
 
+import filecmp
 import json
 import shutil
 
@@ -104,26 +105,15 @@ def test_text2speech_speaks_with_the_packed_model(toy, prompt, tmp_path):
 
 
 def test_a_bpe_model_trains_on_the_same_dump_and_speaks(toy, cli, prompt):
-    for part in ("s2a_0", "s2a_1"):  # these do not read text
-        shutil.copytree(toy.folder / "exp/toy" / part, toy.folder / "exp/bpe" / part, symlinks=True)
     (conf := toy.folder / "my conf").mkdir()
     (conf / "inherits").write_text("toy\r\n")
-    options = [
-        "--conf",
-        conf,
-        "--tag",
-        "bpe",
-        "--token_type",
-        "bpe",
-        "--nbpe",
-        40,
-        "--stop_stage",
-        12,
-    ]
+    options = ["--conf", conf, "--tag", "bpe", "--token_type", "bpe", "--nbpe", 40]
+    options += ["--s2a_tag", "toy", "--parts", "t2s", "--stop_stage", 12]
     printed = recipes.run("mini_librispeech", toy.folder, *toy.options, *options).stdout
     assert "Stage 6: dump tokens: already finished" in printed
 
     model = toy.folder / "exp/bpe/export"
+    assert filecmp.cmp(model / "s2a_1.safetensors", toy.folder / "exp/toy/export/s2a_1.safetensors")
     reading = json.loads(cli("phonemize", "In the end, the rain.", "--model", model, "--json")[1])
     assert "".join(reading["phones"]) == "in_the_end,the_rain."
     assert "in" in reading["phones"]
@@ -145,8 +135,14 @@ def test_help_lists_the_stages(tmp_path, recipe):
     [
         ("mini_librispeech", ["--corpus", "nowhere"], "openslr.org/31"),
         ("librispeech", ["--corpus", "nowhere"], "openslr.org/12"),
-        ("seedtts", [], "BytedanceSpeech/seed-tts-eval"),
+        ("seedtts", ["--corpus", "nowhere"], "BytedanceSpeech/seed-tts-eval"),
         ("emilia", [], "datasets/amphion/Emilia-Dataset"),
+        ("custom", ["--g2p", "g2p_en"], "--g2p has no meaning here; text is read by"),
+        ("custom", ["--vocoder-file=none"], "--codecs_config"),
+        ("custom", ["--seeds", "0,1"], "whole numbers"),
+        ("custom", ["--inference_tag", "export"], "cannot be 'export'"),
+        ("custom", ["--skip_data_prep", "true"], "data/train/wav.scp"),
+        ("mini_librispeech", ["--skip_train", "true"], "needs --pretrained, or exp/nano/export"),
         ("custom", [], "give --corpus"),
         ("custom", ["--parts", "s2a_1"], "--parts may name only s2a_0 t2s duration"),
         ("mini_librispeech", ["--stagee", "2"], "unknown option --stagee"),

@@ -206,3 +206,19 @@ def test_networks_are_not_joined_to_another_vocabulary(tmp_path, monkeypatch):
 def test_a_wrong_setting_is_named(tmp_path, more, message):
     with pytest.raises(MaskGCTError, match=message):
         train.main(arguments("t2s", tmp_path, "--max_epoch", 1, *more))
+
+
+def test_activation_checkpointing_changes_no_weight(tmp_path):
+    for choice in ("true", "false"):
+        more = "--max_epoch", 1, "--activation_checkpointing", choice
+        train.main(arguments("t2s", tmp_path / choice, *more))
+    assert_same_weights(tmp_path / "true", tmp_path / "false", "t2s")
+
+
+def test_validation_reports_wer_and_similarity(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("PATH", recipes.environment()["PATH"])
+    caplog.set_level("INFO")
+    more = "--max_epoch", 1, "--valid_asr", "facebook/wav2vec2-base-960h"
+    train.main(arguments("s2a_1", tmp_path, *more))
+    figures = dict(re.findall(r"\b(wer|resemblyzer)=([\d.]+)", caplog.text))
+    assert float(figures["wer"]) > 50 and 0 < float(figures["resemblyzer"]) < 1

@@ -80,7 +80,7 @@ def test_a_data_directory(tmp_path):
         ({"l": "id,text,language\na,Hi,en\nb,Salut,fr\n"}, "mixes en and fr"),
         ({"l": "id,text\na,\n"}, "the item a has no text"),
         ({"text": "../a Hi.\n"}, "cannot be a file's name"),
-        ({"text": "a Hi.\n", "wav.scp": "a cat a.wav |\n"}, "commands are not run"),
+        ({"text": "a Hi.\n", "wav.scp": "a cat a.wav |\n"}, "a: its command ended with status 1"),
         ({"text": "a Hi.\n", "wav.scp": "b b.wav\n"}, "lacks b"),
     ],
 )

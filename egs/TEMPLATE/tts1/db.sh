@@ -1,5 +1,5 @@
 # Where each corpus is, unless --corpus says otherwise. One set to "downloads" is fetched there.
 MINI_LIBRISPEECH=downloads
 LIBRISPEECH=downloads
-SEEDTTS=
+SEEDTTS=downloads
 EMILIA=

@@ -1,3 +1,4 @@
-# Where the recipes find Python. Without the checkout's .venv, they use the one on PATH.
+# Where the recipes find Python: in MASKGCT_VENV, or the checkout's .venv, or else on PATH.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../.." && pwd)
-if [ -x "$root/.venv/bin/python" ]; then export PATH=$root/.venv/bin:$PATH; fi
+venv=${MASKGCT_VENV:-$root/.venv}
+if [ -x "$venv/bin/python" ]; then export PATH=$venv/bin:$PATH; fi

@@ -1,6 +1,8 @@
 # The last stage: scores, comparisons, a listening test and RESULTS.md. Sourced by tts.sh.
 
 scorers=(--speaker "$speaker" --device "$device" ${protocol:+--protocol "$protocol"} ${asr:+--asr "$asr"})
+read -ra more <<<"$scoring_args"
+scorers+=(${more[@]+"${more[@]}"})
 
 # evaluate LOG COMMAND [ARGUMENT ...]: maskgct-eval on the list of this set, by cmd.sh
 evaluate() {
@@ -19,21 +21,23 @@ score() {
     evaluate score.log score "$@" "${scorers[@]}" $again
 }
 
-scored=false not_run=
-for name in $test_sets; do
-    list=$datadir/$name/meta.lst out=$exp/$decoding/$name
-    [ -s "$list" ] || continue
+# report SEED SET
+report() {
+    name=$2 list=$(list_of "$2") out=$(folder_of "$@")
+    [ -s "$list" ] || return 0
     # Only `maskgct-eval run` knows whether a peer has changed, so with peers it is always asked.
     begins 15 "score $name" "$out/score.done" "list:$list" "model:$model" "folder:$out/wav" \
         "$(key_of "$out/.decoded")" "${scorers[@]}" "$speaker" "folder:$asr" ${peers:+"$(date) $$"} \
-        -- "$out/results.json" || continue
+        -- "$out/results.json" || return 0
     [ "$(cat "$out/.decoded" 2>/dev/null)" = "$(decoded_by "$name")" ] ||
         fail "$out/wav is not from this model, list and code: run stage 13"
+    [ "$(cat "$out/.sampling")" = "$1 ${sampling[*]}" ] ||
+        fail "$out/wav was decoded with other options: run stage 13"
     language=$(language_of "$name") results=("$out") outputs=("$out/wav") rated=("folder:$out/wav")
-    ours=$tag
-    [ "$skip_train" = false ] || ours=$(basename "$pretrained")
+    ours=$(basename "$exp")
+    [[ $skip_train = false || -z $pretrained ]] || ours=$(basename "$pretrained")
     rm -f "$out/results.json"
-    score "$out/wav" --out "$out" --name "$ours" --lengths estimated --seed "$seed"
+    score "$out/wav" --out "$out" --name "$ours" --lengths "$lengths" --seed "$1"
     if [ -n "$peers" ]; then
         evaluate peers.log run "$peers" --out "$expdir/peers/$name" $([ "$force" = false ] || echo --force)
         for system in "${peer_names[@]}"; do
@@ -56,10 +60,15 @@ for name in $test_sets; do
     cp "$out/.decoded" "$out/.reported"
     finished
     scored=true
+}
+
+scored=false not_run=
+for set_name in $test_sets; do
+    for one_seed in $seed; do report "$one_seed" "$set_name"; done
 done
 
 if [ $scored = true ]; then
-    for report in "$exp"/decode_*/*/RESULTS.md; do
+    for report in "$exp"/*/*/RESULTS.md; do
         folder=${report#"$exp/"} && folder=${folder%/*}
         if [ "$(cat "$exp/$folder/.reported" 2>/dev/null)" = "$(decoded_by "${folder#*/}")" ]; then
             printf '# %s\n' "$folder" && tail -n +2 "$report" && echo

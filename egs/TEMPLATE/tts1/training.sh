@@ -8,12 +8,24 @@ lock 8 SH "$dumpdir"
 sets=(--train "$datadir/$train_set" --dev "$datadir/$valid_set" --shard_size "$shard_size")
 if begins 2 "divide into shards" "$done/shards" "${sets[@]}" \
     "scp:$datadir"/{"$train_set","$valid_set"}/{wav.scp,tars} \
-    "$datadir"/{"$train_set","$valid_set"}/{text,utt2spk,utt2lang,phones} -- "$dumpdir/dump.json"; then
+    "$datadir"/{"$train_set","$valid_set"}/{text,segments,utt2spk,spk2utt,utt2lang,phones,filters.json} \
+    -- "$dumpdir/dump.json"; then
     bin make_shards "${dump[@]}" "${sets[@]}"
     finished
 fi
 shards=("$(key_of "$done/shards")" "$dumpdir"/*/*/source.json)
 codecs=("$dumpdir"/codecs/{codecs.json,{standardizer,semantic_codec,acoustic_codec}.safetensors})
+
+# train_codec STAGE PART
+train_codec() {
+    local more=${2}_args out=$expdir/codecs/$2
+    train "$1" "$2" "$out" "$dumpdir/tables/$2" "$(config_of "$2")" "${!more}"
+    if begins "$1" "take the trained $2" "$done/trained_$2" "$out/$2.safetensors" \
+        -- "$dumpdir/codecs/$2.safetensors"; then
+        bin take_codec "$2" "$out" "${dump[@]}"
+        finished
+    fi
+}
 
 if [ -n "$pretrained" ]; then
     if begins 3 "take the codecs of $pretrained" "$done/codecs" "$pretrained" "model:$pretrained" \
@@ -41,17 +53,10 @@ else
             job train_cmd "$dumpdir/log/$part.log" -- fit_codec $part "${dump[@]}" "${some[@]}"
             finished
         fi
-        if has "$learned" $part; then
-            more=${part}_args out=$expdir/codecs/$part
-            train $number $part "$out" "$dumpdir/tables/$part" "$(config_of $part)" "${!more}"
-            if begins $number "take the trained $part" "$done/trained_$part" "$out/$part.safetensors" \
-                -- "$weights"; then
-                bin take_codec $part "$out" "${dump[@]}"
-                finished
-            fi
-        fi
+        ! has "$learned" $part || aside train_codec $number $part
         number=5 fitted=("${codecs[1]}")
     done
+    together
 fi
 
 if begins 6 "dump tokens" "$done/tokens" "${shards[@]}" "${codecs[@]}" \
@@ -62,9 +67,20 @@ if begins 6 "dump tokens" "$done/tokens" "${shards[@]}" "${codecs[@]}" \
     bin make_tables tokens "${dump[@]}"
     finished
 fi
+dumped=("$dumpdir"/*/*/tokens.done) s2a_tables=$dumpdir/tables/s2a
+if [ "$perturb_timbre" = true ]; then
+    s2a_tables+=_perturbed
+    if begins 6 "dump tokens of perturbed speech" "$done/perturbed" "${dumped[@]}" \
+        -- "$s2a_tables/tables.json"; then
+        forget "$dumpdir"/*/*/perturbed.done
+        job train_cmd --gpu $one_gpu "JOB=1:$nj" "$dumpdir/log/perturbed.JOB.log" -- dump_perturbed \
+            "${dump[@]}" --job "JOB/$nj" --device $device
+        bin make_tables perturbed "${dump[@]}"
+        finished
+    fi
+fi
 lock 8 SH "$dumpdir"
 
-dumped=("$dumpdir"/*/*/tokens.done)
 tokens=(--nbpe "$nbpe" ${token_type:+--token_type "$token_type"} ${from[@]+"${from[@]}"})
 if begins 7 "list the tokens" "$text/vocabulary.done" "${dumped[@]}" "${tokens[@]}" \
     "model:$pretrained" -- "$text/vocabulary.json"; then
@@ -89,17 +105,29 @@ fi
 
 start=(--lora_rank "$lora_rank" ${from[@]+"${from[@]}"}) trained=()
 for part in s2a_0 s2a_1 student t2s duration; do
-    has "$parts" $part || continue
-    trained+=("$exp/$part"/{"$part.safetensors",trained.json})
-    more=${part%_[01]}_args config=$(config_of $part)
-    if [[ $part == s2a* || $part == student ]]; then
-        train 9 $part "$exp/$part" "$dumpdir/tables/s2a" "$config" "${!more}" "${start[@]}"
+    [ ! -L "$exp/$part" ] || rm "$exp/$part"
+    if [[ -n $s2a_tag && $part == s* ]]; then
+        [[ -d $expdir/$s2a_tag/$part || $part = s2a_0 ]] || continue
+        [ -f "$expdir/$s2a_tag/$part/trained.json" ] || fail "$expdir/$s2a_tag has no trained $part"
+        [ ! -e "$exp/$part" ] || fail "$exp has an S2A of its own: choose another --tag"
+        mkdir -p "$exp" && ln -s "$(cd "$expdir/$s2a_tag/$part" && pwd)" "$exp/$part"
+        has "$parts" $part || parts+=" $part"
+    elif has "$parts" $part; then
+        more=${part%_[01]}_args options=("${start[@]}")
+        case $part in
+            s2a_*) number=9 tables=$s2a_tables ;;
+            student) number=9 tables=$dumpdir/tables/s2a ;;
+            t2s) number=10 ;;
+            duration) number=11 ;;
+        esac
+        [ $number = 9 ] || tables=$text/tables/$part options+=(--vocabulary "$text/vocabulary.json")
+        aside train $number $part "$exp/$part" "$tables" "$(config_of $part)" "${!more}" "${options[@]}"
     else
-        number=$([ $part = t2s ] && echo 10 || echo 11)
-        train "$number" $part "$exp/$part" "$text/tables/$part" "$config" "${!more}" "${start[@]}" \
-            --vocabulary "$text/vocabulary.json"
+        continue
     fi
+    trained+=("$exp/$part"/{"$part.safetensors",trained.json})
 done
+together
 
 options=(--dtype "$export_dtype" ${inference_config:+--inference_config "$inference_config"})
 if begins 12 "export" "$exp/export.done" "${trained[@]}" "${codecs[@]}" "${options[@]}" \

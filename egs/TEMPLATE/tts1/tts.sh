@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The stages that every recipe shares. A recipe's run.sh sets its own defaults, defines
-# prepare_data and about, and then sources this. All output goes under the working folder.
+# The stages that every recipe shares. A recipe's run.sh sets its own defaults, options and
+# about, and then sources this. All output goes under the working folder.
 set -euo pipefail
 
 recipe=$(cd "$(dirname "$0")" && pwd)
@@ -18,7 +18,6 @@ job() {
     "${launcher[@]}" "${stages[@]}" "${@:2}"
 }
 has() { [[ " $1 " == *" $2 "* ]]; }
-language_of() { cat "$datadir/$1/language" 2>/dev/null || echo en; }
 # The status 3 says that some items failed, which must not end a job.
 despite_failed_items=(sh -c '"$@" || [ $? -eq 3 ]' sh)
 
@@ -51,12 +50,30 @@ train() {
     finished
 }
 
+# aside COMMAND ...: with --side_by_side it runs in the background, until `together`.
+aside() {
+    if [ "$side_by_side" = true ]; then "$@" & running+=($!); else "$@"; fi
+}
+together() {
+    local process status=0
+    for process in ${running[@]+"${running[@]}"}; do wait "$process" || status=$?; done
+    running=()
+    return $status
+}
+running=()
+[ -n "$side_by_side" ] || side_by_side=$([ "$cmd_backend" = slurm ] && echo true || echo false)
+# Background jobs ignore Ctrl-C.
+[ "$side_by_side" = false ] || trap 'trap - INT; kill -TERM 0' INT
+
 # Settle what is trained, and with which configs.
-exp=$expdir/$tag text=$expdir/$tag/text model=$expdir/$tag/export done=$dumpdir/done
+exp=${tts_exp:-$expdir/$tag}
+text=$exp/text model=$exp/export done=$dumpdir/done
 from=() action=train possible="s2a_0 s2a_1 student t2s duration" asked=$parts
 if [ "$skip_train" = true ]; then
-    [ -n "$pretrained" ] || fail "--skip_train true needs --pretrained"
-    model=$pretrained
+    # A recipe's own default for --pretrained is only where fine-tuning would start.
+    [[ $named == *" pretrained "* || -n $download_model || ! -d $model ]] || pretrained=
+    [[ -n $pretrained || -d $model ]] || fail "--skip_train true needs --pretrained, or $model"
+    model=${pretrained:-$model}
 elif [ -n "$pretrained" ]; then
     description=$(bin describe --model "$pretrained")
     from=(--pretrained "$pretrained") action=finetune possible=${description#* }
@@ -93,15 +110,12 @@ for part in $asked; do has "$parts" "$part" || fail "--parts may name only$parts
 [ -z "$train_config" ] || [ -f "$train_config" ] || fail "$train_config does not exist"
 parts=${asked:-$parts}
 codecs_config=${codecs_config:-$(in_conf codecs.yaml)}
-codecs_config=${codecs_config:-$conf/codecs.yaml}
+[ -n "$pretrained$codecs_config" ] || fail "$conf has no codecs.yaml"
 [ -n "$pretrained" ] || inference_config=${inference_config:-$(in_conf decode.yaml)}
 dump=(--dump "$dumpdir") one_gpu=$((ngpu > 0)) device=cpu
 [ "$ngpu" -eq 0 ] || device=cuda
 # Convolutions keep a plan for each length they meet: gigabytes, unless that is bounded.
 export ONEDNN_PRIMITIVE_CACHE_CAPACITY=${ONEDNN_PRIMITIVE_CACHE_CAPACITY:-256} LRU_CACHE_CAPACITY=1
-
-decoding=decode_${preset}_seed$seed settings=()
-for setting in $set; do decoding+=_$setting settings+=(--set "$setting"); done
 
 # A peer that cannot start is named now, and not after the training.
 peer_names=()
@@ -113,9 +127,15 @@ if [ -n "$peers" ] && [ "$stop_stage" -ge 15 ]; then
     done <<<"$probed"
 fi
 
-if begins 1 "prepare the data" "$datadir/.done" "$(own_options)" "${pairs:-}" "corpus:$corpus" \
-    "$skip_train"; then
-    prepare_data
+# local/data.sh finds these, and the recipe's own options, in its environment.
+for_data=("corpus=$corpus" "datadir=$datadir" "skip_train=$skip_train")
+while IFS='|' read -r name _; do
+    [ -z "$name" ] || for_data+=("$name=${!name}")
+done <<<"$recipe_options"
+read -ra more <<<"$local_data_opts"
+if [ "$skip_data_prep" = false ] && begins 1 "prepare the data" "$datadir/.done" "${for_data[@]}" \
+    "${pairs:-}" "corpus:$corpus" "$recipe/local/data.sh" "$local_data_opts"; then
+    env "${for_data[@]}" bash "$recipe/local/data.sh" ${more[@]+"${more[@]}"}
     finished
 fi
 
@@ -123,39 +143,11 @@ if [ "$skip_train" = false ]; then
     . "$root/egs/TEMPLATE/tts1/training.sh"
 fi
 
-# decoded_by SET: the fingerprints of the model, the list and the code that decode it now.
-decoded_by() { bin fingerprint 13 "list:$datadir/$1/meta.lst" "model:$model" "$(language_of "$1")"; }
+[ "$skip_eval" = false ] || test_sets=
+. "$root/egs/TEMPLATE/tts1/decoding.sh"
 
-for name in $test_sets; do
-    out=$exp/$decoding/$name
-    begins 13 "decode $name" "$out/.done" "list:$datadir/$name/meta.lst" "model:$model" \
-        "$(language_of "$name")" $device -- "folder:$out/wav" || continue
-    [ -f "$datadir/$name/meta.lst" ] || fail "$datadir/$name/meta.lst does not exist"
-    if [ ! -s "$datadir/$name/meta.lst" ]; then
-        echo "$datadir/$name/meta.lst is empty: no clip has a prompt that fits beside it"
-        continue
-    fi
-    rm -f "$out/.decoded"
-    forget "$out"/wav/.maskgct/receipts/*
-    [ "$skip_train" = false ] || maskgct download --model "$model" >/dev/null
-    decode_cmd --gpu $one_gpu "JOB=1:$inference_nj" "$out/log/decode.JOB.log" \
-        "${despite_failed_items[@]}" maskgct batch "$datadir/$name/meta.lst" \
-        --out-dir "$out/wav" --model "$model" --preset "$preset" --seed "$seed" --device $device \
-        --language "$(language_of "$name")" --job "JOB/$inference_nj" --skip-existing \
-        ${settings[@]+"${settings[@]}"}
-    decoded_by "$name" >"$out/.decoded"
-    for number in $(seq "$inference_nj"); do grep '^Wrote' "$out/log/decode.$number.log" | tail -n 1; done
-    cut -d '|' -f 1 "$datadir/$name/meta.lst" | while read -r id; do
-        [ -f "$out/wav/$id.wav" ] || echo "$id"
-    done >"$out/failed.txt"
-    failed=$(grep -c '' "$out/failed.txt" || true) total=$(grep -c '' "$datadir/$name/meta.lst")
-    [ "$failed" -lt "$total" ] || fail "$(grep -hm 1 ': failed: ' "$out/log/decode.1.log" | cut -d ' ' -f 3-)"
-    echo "$((total - failed)) of $total items are in $out/wav"
-    if [ "$failed" -eq 0 ]; then finished; else echo "See $out/failed.txt and $out/log"; fi
-done
-
-if [ "$skip_train" = false ] && begins 14 "pack for Text2Speech" "$exp/pack.done" "model:$model" \
-    -- "$exp/$tag.zip"; then
+if [ "$skip_train$skip_packing" = falsefalse ] &&
+    begins 14 "pack for Text2Speech" "$exp/pack.done" "model:$model" -- "$exp/$tag.zip"; then
     (
         cd "$exp"
         python -m maskgct_plugin.espnet.bin.export_espnet export espnet

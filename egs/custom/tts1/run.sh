@@ -8,6 +8,4 @@ defaults=(
 )
 recipe_options='language|en|of the clips: en, or a code from `espeak-ng --voices`'
 
-prepare_data() { bin prepare_custom "$corpus" "$datadir" --language "$language"; }
-
 . "$(dirname "$0")/../../TEMPLATE/tts1/tts.sh"

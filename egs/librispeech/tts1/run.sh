@@ -9,12 +9,4 @@ recipe_options='train_parts|train-clean-100 train-clean-360 train-other-500|
 dev_part|dev-clean|
 pairs||a copy of the list of pairs; by default it is downloaded'
 
-prepare_data() {
-    bin prepare_librispeech_pc "$corpus" "$datadir/librispeech_pc" ${pairs:+--pairs "$pairs"}
-    if [ "$skip_train" = false ]; then
-        read -ra names <<<"$train_parts"
-        bin prepare_librispeech "$corpus" "$datadir" --parts "${names[@]}" --dev_part "$dev_part"
-    fi
-}
-
 . "$(dirname "$0")/../../TEMPLATE/tts1/tts.sh"

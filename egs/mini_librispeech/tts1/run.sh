@@ -10,10 +10,4 @@ defaults=(
 )
 recipe_options='dev_speakers|32 1737 1867 7312|held out of training'
 
-prepare_data() {
-    read -ra speakers <<<"$dev_speakers"
-    bin prepare_librispeech "$corpus" "$datadir" --parts train-clean-5 \
-        --dev_speakers "${speakers[@]}"
-}
-
 . "$(dirname "$0")/../../TEMPLATE/tts1/tts.sh"

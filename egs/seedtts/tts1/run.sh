@@ -7,6 +7,4 @@ new_conf=large
 defaults=(corpus="$SEEDTTS" pretrained=amphion/MaskGCT skip_train=true test_sets=en)
 recipe_options=
 
-prepare_data() { bin prepare_seedtts "$corpus" "$datadir"; }
-
 . "$(dirname "$0")/../../TEMPLATE/tts1/tts.sh"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from maskgct_plugin.cli import options as synthesis_options
 from maskgct_plugin.files import check_apart, user_cache
 
 if TYPE_CHECKING:
@@ -16,10 +17,8 @@ _WRITTEN = "items.csv", "real_items.csv", "results.json", "RESULTS.md", "results
 
 
 def add_list(parser: argparse.ArgumentParser) -> None:
+    synthesis_options.add_list(parser)
     add = parser.add_argument
-    kinds = "a SeedTTS list, the LibriSpeech-PC list, a table, or an ESPnet data directory"
-    add("list", type=Path, metavar="LIST", help=kinds)
-    add("--corpus", type=Path, metavar="DIR", help="LibriSpeech, unless it lies beside its list")
     add("--language", help="of the list (default: told by its script, else en)")
 
 

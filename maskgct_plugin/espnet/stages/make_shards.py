@@ -4,7 +4,8 @@ import logging
 from pathlib import Path
 
 from maskgct_plugin.data.data_dir import read_data_dir
-from maskgct_plugin.data.dump import clips_source
+from maskgct_plugin.data.dump import clips_source, read_stored
+from maskgct_plugin.data.filters import FILTERS_FILE
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.espnet.stages.arguments import dump_parser
 from maskgct_plugin.fingerprint import fingerprint
@@ -13,17 +14,19 @@ from maskgct_plugin.formats.kaldi import read_table
 log = logging.getLogger(__name__)
 
 
-def _sources(folder: Path, shard_size: int, limit: int | None) -> dict[str, object]:
+def _sources(folder: Path, shard_size: int, limit: int | None, store: Path) -> dict[str, object]:
     """The codecs and the aligner train on the first shards, so those must be a fair sample."""
     if (folder / "tars").exists():
         tars = read_table(folder / "tars")
         if absent := [path for path in tars.values() if not Path(path).is_file()]:
             raise MaskGCTError(f"{folder / 'tars'} lists {absent[0]}, which does not exist")
+        filters = read_stored(path) if (path := folder / FILTERS_FILE).exists() else {}
+        more = {"limit": limit, "filters": filters} if filters else {"limit": limit}
         return {
-            name: {"tar": tars[name], "bytes": Path(tars[name]).stat().st_size, "limit": limit}
+            name: {"tar": tars[name], "bytes": Path(tars[name]).stat().st_size, **more}
             for name in sorted(tars, key=fingerprint)
         }
-    clips = read_data_dir(folder)
+    clips = read_data_dir(folder, store)
     if limit and len(clips) > limit:
         log.info("validation takes %d of the %d utterances in %s", limit, len(clips), folder)
         clips = [clips[index * len(clips) // limit] for index in range(limit)]
@@ -41,7 +44,9 @@ def main() -> None:
 
     sources = {}
     for name, limit in (("train", None), ("dev", args.max_dev_utterances)):
-        sources[name] = _sources(getattr(args, name), args.shard_size, limit)
+        sources[name] = _sources(
+            getattr(args, name), args.shard_size, limit, args.dump.folder / "audio"
+        )
         if not sources[name]:
             raise MaskGCTError(f"{getattr(args, name)} has no utterances")
     args.dump.define(sources)

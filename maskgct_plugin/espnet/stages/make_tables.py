@@ -31,7 +31,7 @@ def _streams(shards: Sequence[Shard], step: str) -> set[str]:
 
 def main() -> None:
     parser = dump_parser(__doc__)
-    parser.add_argument("step", choices=("features", "tokens", "text"))
+    parser.add_argument("step", choices=("features", "tokens", "perturbed", "text"))
     parser.add_argument("--codec_shards", type=int, help="for features")
     parser.add_argument("--text", type=Path, help="for text")
     args = parser.parse_args()
@@ -53,10 +53,11 @@ def main() -> None:
     needs = {
         "features": {"semantic_codec": ["features"], "acoustic_codec": ["audio"]},
         "tokens": {"s2a": ["semantic", "acoustic"]},
+        "perturbed": {"s2a_perturbed": ["semantic", "acoustic", "perturbed"]},
         "text": {"t2s": [*of_text, "semantic"], "duration": ["phones", "durations"]},
     }
     trained_on["data"] = fingerprint(*(shard.marker(step) for shard in shards["train"]))
     for model, needed in needs[step].items():
-        if streams >= set(needed) - {"semantic"}:
+        if streams >= set(needed) - {"semantic", "acoustic"}:
             rows_of = functools.partial(_rows, dump, step, needed)
             write_splits(folder / "tables" / model, shards, step, rows_of, trained_on)

@@ -31,7 +31,12 @@ def main() -> None:
     if corpus.resolve() in ((args.data / name).resolve() for name in ("train", "dev")):
         raise MaskGCTError(f"stage 1 would overwrite {corpus}: move it, or start at --stage 2")
     front_end_for(args.language)
-    clips = read_data_dir(corpus) if (corpus / "wav.scp").exists() else read_clip_folder(corpus)
+    is_kaldis = (corpus / "wav.scp").exists()
+    clips = read_data_dir(corpus, args.data / "audio") if is_kaldis else read_clip_folder(corpus)
+    if faults := [clip for clip in clips if clip.fault]:
+        log.warning(
+            "%d clips have no audio, such as %s: %s", len(faults), faults[0].id, faults[0].fault
+        )
     if not (corpus / "utt2lang").exists():
         clips = [dataclasses.replace(clip, language=args.language) for clip in clips]
 

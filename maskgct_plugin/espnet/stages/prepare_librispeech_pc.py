@@ -4,8 +4,9 @@ import argparse
 import logging
 from pathlib import Path
 
+from maskgct_plugin.data.archives import DOWNLOADS
 from maskgct_plugin.data.clips import Clip
-from maskgct_plugin.data.librispeech import DOWNLOADS, fetch_pairs, find_part
+from maskgct_plugin.data.librispeech import fetch_pairs, find_part
 from maskgct_plugin.data.pairs import write_pairs
 from maskgct_plugin.formats.librispeech_pc import read_pairs
 

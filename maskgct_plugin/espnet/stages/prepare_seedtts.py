@@ -1,18 +1,16 @@
-"""Write the SeedTTS test sets `en`, `zh` and `hard`, from the official folder."""
+"""Write the SeedTTS test sets `en`, `zh` and `hard`."""
 
 import argparse
 import logging
 from pathlib import Path
 
+from maskgct_plugin.data import seedtts
+from maskgct_plugin.data.archives import DOWNLOADS
 from maskgct_plugin.data.clips import Clip
 from maskgct_plugin.data.pairs import write_pairs
 from maskgct_plugin.errors import MaskGCTError
-from maskgct_plugin.formats.lists import read_list, real_recording
 
 log = logging.getLogger(__name__)
-
-_LISTS = {"en": "en/meta.lst", "zh": "zh/meta.lst", "hard": "zh/hardcase.lst"}
-_WHERE = "the README of https://github.com/BytedanceSpeech/seed-tts-eval links to it"
 
 
 def main() -> None:
@@ -21,21 +19,22 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     args = parser.parse_args()
 
+    if Path(args.corpus) == DOWNLOADS:
+        seedtts.download(DOWNLOADS)
     corpus = Path(args.corpus).absolute()
-    if (corpus / "seedtts_testset").is_dir():
-        corpus /= "seedtts_testset"
-    if not args.corpus or not any((corpus / name).exists() for name in _LISTS.values()):
-        raise MaskGCTError(f"give --corpus, the folder seedtts_testset; {_WHERE}")
-    for name, relative in _LISTS.items():
-        if not (path := corpus / relative).exists():
-            log.warning("%s is not prepared: %s does not exist", name, path)
+    if (corpus / seedtts.FOLDER).is_dir():
+        corpus /= seedtts.FOLDER
+    sets = {name: seedtts.read_set(corpus, name) for name in seedtts.LISTS}
+    if not args.corpus or not any(sets.values()):
+        raise MaskGCTError(f"give --corpus, the folder {seedtts.FOLDER}; {seedtts.WHERE}")
+    for name, items in sets.items():
+        if not items:
+            log.warning("%s is not prepared: it needs the official folder; %s", name, seedtts.WHERE)
             continue
         pairs = []
-        for item in read_list(path):
-            real = real_recording(item, path)
+        for item in items:
+            real = str(item.reference) if item.reference and item.reference.exists() else ""
             prompt = Clip("", str(item.prompt or ""), item.prompt_text or "")
-            pairs.append(
-                (prompt, Clip(item.id, str(real) if real and real.exists() else "", item.text))
-            )
-        write_pairs(args.data / name / "meta.lst", pairs, path.parent.name)
+            pairs.append((prompt, Clip(item.id, real, item.text)))
+        write_pairs(args.data / name / "meta.lst", pairs, Path(seedtts.LISTS[name]).parent.name)
         log.info("%s: %d items", name, len(pairs))

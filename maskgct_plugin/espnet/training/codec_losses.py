@@ -8,10 +8,11 @@ from torch import Tensor
 from torch.nn import functional
 from torchaudio.functional import melscale_fbanks
 
-from maskgct_plugin.audio.units import SAMPLE_RATE
+from maskgct_plugin.audio.units import SAMPLE_RATE, SAMPLES_PER_FRAME
 
 _MEL_SCALES = [(32 << octave, 5 << octave) for octave in range(7)]  # FFT size, bands
 _MEL_FLOOR = 1e-5
+FRAME_BANDS = 80
 
 FeatureMaps = Sequence[Sequence[Tensor]]  # of each discriminator; the last is its verdict
 
@@ -36,6 +37,12 @@ def relative_feature_loss(of_fake: FeatureMaps, of_real: FeatureMaps) -> Tensor:
             for fake, real in layers
         ]
     ).mean()
+
+
+def frame_mels(waves: Tensor) -> Tensor:
+    """The log mel spectrum around each of the codec's frames: (batch, frames, FRAME_BANDS)."""
+    spectra = _log_mel(waves, 2 * SAMPLES_PER_FRAME, FRAME_BANDS)  # two to a frame
+    return spectra[:, 1::2].clamp(min=-4) + 2
 
 
 def _log_mel(waves: Tensor, size: int, bands: int) -> Tensor:

@@ -16,7 +16,12 @@ from torch.nn.utils import fuse_conv_bn_eval, parametrizations, parametrize
 
 from maskgct_plugin.audio.units import SAMPLE_RATE
 from maskgct_plugin.espnet.training.base import Example, PartTraining
-from maskgct_plugin.espnet.training.codec_losses import mel_loss, relative_feature_loss
+from maskgct_plugin.espnet.training.codec_losses import (
+    FRAME_BANDS,
+    frame_mels,
+    mel_loss,
+    relative_feature_loss,
+)
 from maskgct_plugin.models.codecs.base import Standardizer
 from maskgct_plugin.models.codecs.quantizer import Quantized
 from maskgct_plugin.models.codecs.rvq_vocos import RvqVocos
@@ -95,10 +100,13 @@ class AcousticCodecTraining(_CodecTraining, AbsGANESPnetModel):
         commitment_weight: float = 0.25,
         level_dropout: float = 0.5,
         adversarial_from_epoch: int = 1,
+        latent_weight: float = 0.0,
     ) -> None:
         """The share `level_dropout` of a batch keeps only a random number of levels.
 
-        The epochs before `adversarial_from_epoch` spare the discriminators' cost.
+        Two options that the paper lacks serve a short run. The epochs before
+        `adversarial_from_epoch` spare the discriminators' cost. With a `latent_weight`, the mel
+        spectrum must be readable from the latents, which teaches the encoder sooner.
         """
         _keep_latents_spread(network.encoder)
         super().__init__(network, commitment_weight)
@@ -106,7 +114,9 @@ class AcousticCodecTraining(_CodecTraining, AbsGANESPnetModel):
             sample_rate=SAMPLE_RATE, **(discriminator_conf or {})
         )
         self.weights = {"mel": mel_weight, "adversarial": adversarial_weight}
-        self.weights |= {"features": feature_weight, "quantizer": 1.0}
+        self.weights |= {"features": feature_weight, "quantizer": 1.0, "latent": latent_weight}
+        width = network.backbone.input_channels
+        self.probe = nn.Linear(width, FRAME_BANDS) if latent_weight else nn.Identity()
         self.level_dropout, self.adversarial_from_epoch = level_dropout, adversarial_from_epoch
         self._decoded = torch.empty(0)  # what the generator's turn leaves to the discriminator's
         self.register_load_state_dict_pre_hook(_drop_mel_filters)
@@ -133,9 +143,11 @@ class AcousticCodecTraining(_CodecTraining, AbsGANESPnetModel):
         if self.training:
             drawn = torch.randint(1, levels + 1, (len(audio),))
             kept = drawn.where(torch.rand(len(audio)) < self.level_dropout, levels).to(audio.device)
-        decoded, quantized = self.network(audio, kept)
+        decoded, quantized, latents = self.network(audio, kept)
         self._decoded = decoded.detach()
         losses = {"mel": mel_loss(decoded, audio), "quantizer": self.quantizer_loss(quantized)}
+        if self.weights["latent"]:
+            losses["latent"] = functional.l1_loss(self.probe(latents), frame_mels(audio))
         if is_adversarial:
             self.discriminator.requires_grad_(False)
             of_fake, of_real = (self.discriminator(waves[:, None]) for waves in (decoded, audio))

@@ -24,6 +24,7 @@ from maskgct_plugin.synthesis.utterance import Utterance
 
 log = logging.getLogger(__name__)
 
+PROMPT_SHARE = 1 / 3
 _THOROUGH, _ONCE = Schedule(steps=10, temperature=0.7), Schedule(steps=1, temperature=0)
 
 
@@ -64,7 +65,7 @@ def _utterance(example: Example) -> Utterance:
         phone_frames=phone_frames(example) if "durations" in example else None,
         semantic=semantic.clone(),
         acoustic=example["acoustic"].clone(),
-        target=torch.arange(len(semantic)) >= len(semantic) // 3,
+        target=torch.arange(len(semantic)) >= int(len(semantic) * PROMPT_SHARE),
         noise=Noise(0, semantic.device),
     )
 

@@ -7,9 +7,11 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+import kaldiio
 import numpy as np
 import torch
 from espnet2.tasks.abs_task import AbsTask, optim_classes
+from espnet2.train.dataset import DATA_TYPES
 from espnet2.utils.nested_dict_action import NestedDictAction
 from espnet2.utils.types import str2bool, str_or_none
 from numpy.typing import NDArray
@@ -20,6 +22,7 @@ from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.checkpoints.loading import build_codec, build_s2a, build_t2s
 from maskgct_plugin.data.dump import read_stored
 from maskgct_plugin.data.parts import CodecsFolder, pretrained_part
+from maskgct_plugin.data.splits import ARCHIVE_TYPE
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.espnet.training import previews
 from maskgct_plugin.espnet.training.fine_tuning import add_lora, extend_phones
@@ -46,6 +49,8 @@ from maskgct_plugin.models.t2s import T2S
 from maskgct_plugin.models.transformer import Transformer
 
 optim_classes["muon"] = Muon
+# From 202611, ESPnet's own `kaldi_ark` refuses archives that hold NumPy's format.
+DATA_TYPES[ARCHIVE_TYPE] = {"func": kaldiio.load_scp, "kwargs": [], "help": "A dump's archives"}
 
 Streams = dict[str, NDArray]
 Preprocess = Callable[[str, Streams], Streams]
@@ -89,7 +94,7 @@ class _PartTask(AbsTask):
         cls, args: argparse.Namespace, model: torch.nn.Module
     ) -> list[torch.optim.Optimizer]:
         if args.optim == "muon":
-            return [_optimizer(args.optim, model, args.optim_conf)]
+            return [_optimizer(args.optim, args.optim_conf, model)]
         return super().build_optimizers(args, model)
 
 
@@ -106,11 +111,11 @@ class _TokenTask(_PartTask):
         add("--activation_checkpointing", type=str2bool, default=False, help=less)
         add("--compile", type=str2bool, default=False, help="Fuse kernels by torch.compile")
         add("--valid_asr", type=str_or_none, help="The ASR model for the audio samples' WER")
-        add("--valid_speaker", type=str_or_none, help="The speaker model for their similarity")
+        add("--valid_speaker", default="resemblyzer", help="The speaker model for their similarity")
 
     @classmethod
-    def build_preprocess_fn(cls, args: argparse.Namespace, train: bool) -> Preprocess:
-        return _tokens_as_integers
+    def build_preprocess_fn(cls, args: argparse.Namespace, train: bool) -> None:
+        return None
 
     @classmethod
     def build_network(cls, args: argparse.Namespace, new: Callable[[int], Any]) -> Any:
@@ -132,6 +137,8 @@ class _TokenTask(_PartTask):
             return new(tokens)
         pretrained = Checkpoint.open(args.pretrained)
         network = pretrained_part(pretrained, args.part).requires_grad_(True)
+        if args.network_conf.get("autoregressive") and not isinstance(network, AutoregressiveT2S):
+            raise MaskGCTError("a masked T2S cannot be fine-tuned into an autoregressive one")
         if name := args.network_conf.get("mask_schedule"):
             network.config = network.config.model_copy(update={"mask_schedule": name})
         old_tokens = len(pretrained.config.vocabulary.tokens)
@@ -265,8 +272,8 @@ class AcousticCodecTask(_CodecTask):
     @classmethod
     def build_optimizers(cls, args: argparse.Namespace, model: Any) -> list[torch.optim.Optimizer]:
         return [
-            _optimizer(args.optim, model.network, args.optim_conf),
-            _optimizer(args.optim2, model.discriminator, args.optim2_conf),
+            _optimizer(args.optim, args.optim_conf, model.network, model.probe),
+            _optimizer(args.optim2, args.optim2_conf, model.discriminator),
         ]
 
 
@@ -287,9 +294,9 @@ def _start(network: MaskedModel, codecs: CodecsFolder) -> None:
         network.initialize()
 
 
-def _optimizer(name: str, model: torch.nn.Module, conf: dict[str, Any]) -> torch.optim.Optimizer:
-    parameters = model.named_parameters() if name == "muon" else model.parameters()
-    return optim_classes[name](parameters, **conf)
+def _optimizer(name: str, conf: dict[str, Any], *modules: torch.nn.Module) -> torch.optim.Optimizer:
+    named = [pair for module in modules for pair in module.named_parameters()]
+    return optim_classes[name](named if name == "muon" else [p for _, p in named], **conf)
 
 
 def _wrap(training: Callable[..., Any], args: argparse.Namespace, *modules: object) -> Any:
@@ -309,12 +316,6 @@ def _collate(items: Collection[tuple[str, Streams]]) -> tuple[list[str], dict[st
         batch[name] = pad_sequence(rows, batch_first=True)
         batch[f"{name}_lengths"] = torch.tensor([len(row) for row in rows])
     return list(keys), batch
-
-
-def _tokens_as_integers(_: str, streams: Streams) -> Streams:
-    """ESPnet reads every archive as floats."""
-    tokens = streams.keys() & {"phones", "semantic", "acoustic", "perturbed"}
-    return streams | {name: streams[name].astype(np.int64) for name in tokens}
 
 
 def _crop(size: int, at_random: bool, _: str, streams: Streams) -> Streams:

@@ -20,10 +20,11 @@ from espnet2.train.trainer import Trainer
 from maskgct_plugin.audio.units import SAMPLE_RATE
 from maskgct_plugin.checkpoints.config import native_file
 from maskgct_plugin.checkpoints.weights import save_weights
-from maskgct_plugin.data.dump import read_stored, write_json
+from maskgct_plugin.data.dump import Dump, read_stored, write_json
 from maskgct_plugin.data.parts import TRAINED_FILE, read_yaml
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.espnet.training.base import PartTraining, unbatch
+from maskgct_plugin.espnet.training.sample_scores import SampleScorer
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,10 @@ class PartTrainer(Trainer):
     def build_options(cls, args: argparse.Namespace) -> Any:
         options = super().build_options(args)
         options.part, options.inference_model = args.part, args.inference_model
+        options.scorer = None
+        if getattr(args, "valid_asr", None):
+            dump = Dump(Path(args.codecs).parent)
+            options.scorer = SampleScorer(dump, args.valid_asr, args.valid_speaker)
         return options
 
     @classmethod
@@ -99,19 +104,24 @@ class PartTrainer(Trainer):
     ) -> None:
         """ESPnet's hook after each validation, with `num_att_plot` development utterances."""
         model.eval()
-        keys, examples = [], []
+        keys, examples, device = [], [], "cuda" if options.ngpu else "cpu"
         for its_keys, batch in iterator:
             keys += its_keys
-            examples += unbatch(to_device(batch, "cuda" if options.ngpu else "cpu"))
-        epoch, figures = reporter.get_epoch(), model.epoch_figures()
+            examples += unbatch(to_device(batch, device))
+        epoch, figures, waves = reporter.get_epoch(), model.epoch_figures(), {}
+        if summary_writer is not None or options.scorer:
+            for key, wave in zip(keys, model.samples(examples), strict=False):
+                waves[key] = wave.float().cpu() / wave.abs().max().clamp(min=1).item()
+        if options.scorer:
+            torch.cuda.empty_cache()  # the scorer is a process of its own
+            figures |= options.scorer(waves, device)
         for name, value in figures.items():
             log.info("%s=%.3f", name, value)
         if summary_writer is not None:
             for name, value in figures.items():
                 summary_writer.add_scalar(name, value, epoch)
-            for key, wave in zip(keys, model.samples(examples), strict=False):
-                audio = wave.float().cpu() / wave.abs().max().clamp(min=1).item()
-                summary_writer.add_audio(f"sample/{key}", audio, epoch, SAMPLE_RATE)
+            for key, wave in waves.items():
+                summary_writer.add_audio(f"sample/{key}", wave, epoch, SAMPLE_RATE)
             summary_writer.flush()
 
 

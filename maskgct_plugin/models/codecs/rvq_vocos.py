@@ -22,10 +22,13 @@ class RvqVocos(AcousticCodec):
         self.backbone = VocosBackbone(latent, size.width, size.inner_width, size.layers)
         self.head = ISTFTHead(size.width, config.fft_size, SAMPLES_PER_FRAME, padding="same")
 
-    def forward(self, waves: Tensor, kept_levels: Tensor | None = None) -> tuple[Tensor, Quantized]:
-        """For training: the round trip of (batch, samples), a whole number of frames."""
-        quantized = self.quantizer(self.encoder(waves[:, None]).mT, kept_levels)
-        return self.head(self.backbone(quantized.vectors.mT)), quantized
+    def forward(
+        self, waves: Tensor, kept_levels: Tensor | None = None
+    ) -> tuple[Tensor, Quantized, Tensor]:
+        """For training: the round trip of (batch, samples) in whole frames, and what lay within."""
+        latents = self.encoder(waves[:, None]).mT
+        quantized = self.quantizer(latents, kept_levels)
+        return self.head(self.backbone(quantized.vectors.mT)), quantized, latents
 
     def latents(self, wave: Tensor) -> Tensor:
         """(samples,) -> (frames, latent width)"""

@@ -87,7 +87,7 @@ class Handler(BaseHTTPRequestHandler):
                 "sha": COMMIT,
                 "siblings": [{"rfilename": n} for n in files],
             }, {}
-        if match := re.fullmatch(r"/([^/]+/[^/]+)/resolve/\w+/(.+)", path):
+        if match := re.fullmatch(r"/((?:datasets/)?[^/]+/[^/]+)/resolve/\w+/(.+)", path):
             return self.resolve(match[1], match[2], hub.repos[match[1]][match[2]])
         by_hash = {f.xet: (n, f) for files in hub.repos.values() for n, f in files.items()}
         if path.startswith("/v1/reconstructions/"):

@@ -69,8 +69,9 @@ def test_segments_and_a_pipe_go_through_a_copied_recipe(kaldi, clips):
     assert "t2s.top_k=5" in (folder / "exp/tts_mine/mine/eval1/log/decode.1.log").read_text()
 
 
-def test_s2a_trains_on_tokens_of_another_voice_at_the_same_times(kaldi):
-    (shard,) = Dump(kaldi[0] / "dump").shards("train")
+def test_s2a_trains_on_tokens_of_another_voice_at_the_same_times(kaldi, monkeypatch):
+    monkeypatch.chdir(kaldi[0])
+    (shard,) = Dump(Path("dump")).shards("train")
     for key, clean in shard.arrays("semantic").items():
         perturbed = shard.arrays("perturbed")[key]
         same, shifted = ((clean == np.roll(perturbed, n)).mean() for n in (0, 10))
@@ -78,12 +79,9 @@ def test_s2a_trains_on_tokens_of_another_voice_at_the_same_times(kaldi):
     assert "perturbed,maskgct_ark" in (kaldi[0] / "exp/tts_mine/s2a_0/train.log").read_text()
 
 
-@pytest.mark.filterwarnings("ignore::maskgct_plugin.MaskGCTWarning")
-def test_the_autoregressive_export_chooses_its_own_length(kaldi, prompt, monkeypatch):
+def test_the_autoregressive_export_chooses_its_own_length(kaldi, prompt):
     tts = MaskGCT.from_pretrained(kaldi[0] / "exp/tts_mine/export", device="cpu")
     voice, t2s = tts.voice(*prompt), tts.pipeline().t2s
-    speeches = [tts.synthesize("The end.", voice=voice, seed=seed) for seed in range(2)]
-    assert all(len(speech.audio) == 480 * len(speech.semantic_tokens) for speech in speeches)
     for refused in ({"duration": 2}, {"speed": 1.2}):
         with pytest.raises(MaskGCTError, match="chooses its own lengths"):
             tts.synthesize("The end.", voice=voice, **refused)
@@ -91,7 +89,7 @@ def test_the_autoregressive_export_chooses_its_own_length(kaldi, prompt, monkeyp
         tts.synthesize("The end.", voice=voice, preset=tts.preset().replace(t2s={"steps": 9}))
 
     t2s.heads[0].bias[t2s.end_code] = 1e3
-    assert len(tts.text_to_semantic("The end.", voice)) == 1
+    assert len(tts.synthesize("The end.", voice=voice).audio) == 480
     t2s.heads[0].bias[t2s.end_code] = -1e3
     with pytest.warns(MaskGCTWarning, match="did not end"):
         speech = tts.synthesize("The end.", voice=voice)

@@ -29,6 +29,24 @@ def test_planted_lengths_and_the_prompts_pace_are_learned():
         torch.testing.assert_close(model.predict(phones, true[:8]), true[8:], rtol=0.2, atol=0)
 
 
+def test_guidance_moves_away_from_what_the_model_says_with_no_prompt(monkeypatch):
+    def velocities(phones, values, known, times):
+        return [
+            torch.full((len(p) - k,), 0.5 if k else 0.2) for p, k in zip(phones, known, strict=True)
+        ]
+
+    def mean_value(guidance):
+        size = {"width": 8, "layers": 1, "heads": 2}
+        model = DurationModel(DurationConfig(transformer=size, phones=3, guidance=guidance))
+        monkeypatch.setattr(model, "forward", velocities)
+        return model.predict(torch.zeros(6, dtype=torch.int64), torch.ones(2)).log1p()
+
+    # The velocity gains 0.3 for each unit of guidance, and a value's unit is 0.7.
+    torch.testing.assert_close(
+        mean_value(2) - mean_value(0), torch.full((4,), 0.42), atol=0.01, rtol=0
+    )
+
+
 def test_nanos_estimate_follows_the_prompts_pace_and_not_the_seed(nano, prompt):
     whole = Recording.read(prompt[0], 30)
 

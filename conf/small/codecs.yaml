@@ -4,8 +4,8 @@ semantic_codec:
   kind: vq_vae
   feature_width: 768
   codes: 512
-  code_width: 8
-  backbone: {width: 128, inner_width: 384, layers: 2}
+  code_width: 384
+  backbone: {width: 384, inner_width: 512, layers: 1}
 acoustic_codec:
   kind: rvq_vocos
   levels: 8

@@ -30,7 +30,7 @@ def test_a_tar_gives_every_utterance_or_its_fault(tmp_path, prompt):
     files = {"a.json": record, "a.mp3": audio, "b.mp3": audio, "c.json": record}
     files |= {"d.mp3": audio, "d.json": b"[1]", "./e.flac": audio, "./e.json": record}
     write_tar(tmp_path / "x.tar", files)
-    clips = list(read_tar(tmp_path / "x.tar"))
+    clips = list(read_tar(tmp_path / "x.tar", Filters()))
     assert [(clip.id, bool(clip.fault)) for clip in clips] == list(
         zip("abcde", [False, True, True, True, False], strict=True)
     )
@@ -38,7 +38,7 @@ def test_a_tar_gives_every_utterance_or_its_fault(tmp_path, prompt):
     assert clips[0].recording().seconds > 5
 
     (tmp_path / "x.tar").write_bytes((tmp_path / "x.tar").read_bytes()[: len(audio) * 3 // 2])
-    *whole, rest = read_tar(tmp_path / "x.tar")
+    *whole, rest = read_tar(tmp_path / "x.tar", Filters())
     assert rest.id == "the_rest_of_x.tar" and "damaged" in rest.fault
     assert [clip.id for clip in whole] == ["a"]
 

@@ -15,8 +15,10 @@ from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.espnet.training import tasks
 from maskgct_plugin.espnet.training.batches import fit_to_gpus
 from maskgct_plugin.espnet.training.codec_losses import mel_loss, relative_feature_loss
+from maskgct_plugin.espnet.training.codec_models import SemanticCodecTraining
 from maskgct_plugin.espnet.training.token_models import S2ATraining
-from maskgct_plugin.models.config import S2AConfig
+from maskgct_plugin.models.codecs.vq_vae import VqVae
+from maskgct_plugin.models.config import S2AConfig, VqVaeConfig
 from maskgct_plugin.models.s2a import S2A
 
 CONF = Path(__file__).parents[2] / "conf"
@@ -118,3 +120,20 @@ def test_feature_matching_is_relative():
 def test_ten_times_the_amplitude_costs_one_at_each_of_seven_scales():
     noise = torch.randn(2, 9600, generator=torch.Generator().manual_seed(0))
     assert mel_loss(10 * noise, noise).item() == pytest.approx(7, rel=0.02)
+
+
+def test_codes_that_nothing_chooses_are_revived():
+    def in_use(**options):
+        torch.manual_seed(0)
+        size = {"width": 16, "inner_width": 16, "layers": 1}
+        network = VqVae(VqVaeConfig(feature_width=16, codes=32, code_width=16, backbone=size))
+        network.encoder[1].bias.data += 5  # so that one code is nearest to every frame
+        model, features = (
+            SemanticCodecTraining(network, torch.nn.Identity(), **options),
+            torch.randn(1, 200, 16),
+        )
+        for _ in range(4):
+            model(features)
+        return len(network.encode(features[0]).unique())
+
+    assert in_use() < 4 < 24 < in_use(revive_after=2)

@@ -15,7 +15,8 @@ import pytest
 import recipes
 import soundfile
 
-from maskgct_plugin import MaskGCTError
+from maskgct_plugin import MaskGCT, MaskGCTError
+from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.data import librispeech
 from maskgct_plugin.data.librispeech import read_part
 from maskgct_plugin.formats.kaldi import read_table
@@ -96,7 +97,7 @@ def test_seedtts_downloads_itself(prompt, tmp_path, monkeypatch):
         assert item.prompt.is_file() and item.reference.is_file()
 
 
-def test_emilia_trains_from_tar_shards_with_the_codecs_of_nanos_kind(clips, tmp_path):
+def test_emilia_trains_from_tar_shards_with_the_codecs_of_nanos_kind(clips, prompt, tmp_path):
     (folder := tmp_path / "corpus/Emilia/EN").mkdir(parents=True)
     for number in range(3):
         with tarfile.open(folder / f"EN-B{number:06}.tar", "w") as tar:
@@ -117,6 +118,7 @@ def test_emilia_trains_from_tar_shards_with_the_codecs_of_nanos_kind(clips, tmp_
 
     options = ["--corpus", "corpus", "--conf", "nano", "--ngpu", 0, "--nj", 1, "--codec_shards", 1]
     options += ["--preset", "fast", "--train_args", recipes.BRIEFLY, "--stop_stage", 13]
+    options += ["--export_dtype", "float16"]
     shutil.copytree(folder, tmp_path / "corpus/Emilia-YODAS/EN")
     recipes.run("emilia", tmp_path, *options, "--subsets", "Emilia Emilia-YODAS", "--stop_stage", 1)
     assert len(read_table(tmp_path / "data/train/tars")) == 5
@@ -131,6 +133,13 @@ def test_emilia_trains_from_tar_shards_with_the_codecs_of_nanos_kind(clips, tmp_
     assert len(list(tmp_path.glob("dump/train/*/features.ark"))) == 1
     assert "!" in (tmp_path / "exp/default/text/tokens.txt").read_text().split()
     assert decoded(tmp_path, "dev") == [f"EN_B00002_S00000_W{index:06}" for index in range(3)]
+
+    tts = MaskGCT.from_pretrained(tmp_path / "exp/default/export")
+    shipped = Checkpoint.open("nano").config
+    for part in ("semantic_codec", "acoustic_codec", "s2a", "student", "presets"):
+        assert getattr(tts.checkpoint.config, part) == getattr(shipped, part)
+    assert tts.encode(prompt[0]).semantic.unique().numel() > 5
+    assert tts.synthesize("In the end.", *prompt, seed=0).audio.std() > 0
 
 
 def test_librispeech_is_downloaded_and_checked(tmp_path, monkeypatch):

@@ -3,11 +3,10 @@
 import json
 
 import pytest
-import recipes
 import torch
 from small_networks import fill_acoustic
 
-from maskgct_plugin import MaskGCT, MaskGCTError
+from maskgct_plugin import MaskGCTError
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.checkpoints.config import CheckpointConfig
 from maskgct_plugin.espnet.training.nano.wrappers import EnvelopeS2ATraining
@@ -114,15 +113,3 @@ def test_the_student_hears_much_as_its_teacher_does(nano, voice):
     units = codecs.semantic_codec.quantizer.centroids[0]
     cosines = torch.cosine_similarity(units[taught], units[voice.semantic_tokens[: len(taught)]])
     assert cosines.mean() > 0.65  # frames drawn at random give about 0.05
-
-
-def test_nanos_recipe_makes_a_model_with_a_student(clips, tmp_path, prompt):
-    recipes.write_librispeech(tmp_path / "corpus/train-clean-5", clips)
-    options = ["--corpus", "corpus", "--dev_speakers", 32, "--nj", 1, "--stop_stage", 12]
-    recipes.run("mini_librispeech", tmp_path, *options, "--train_args", recipes.BRIEFLY)
-    tts = MaskGCT.from_pretrained(tmp_path / "exp/nano/export")
-    shipped = Checkpoint.open("nano").config
-    for part in ("semantic_codec", "acoustic_codec", "s2a", "student", "presets"):
-        assert getattr(tts.checkpoint.config, part) == getattr(shipped, part)
-    assert tts.encode(prompt[0]).semantic.unique().numel() > 5
-    assert tts.synthesize("In the end.", *prompt, seed=0).audio.std() > 0

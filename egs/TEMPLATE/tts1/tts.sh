@@ -41,8 +41,10 @@ train() {
         options+=(--dist_launcher slurm --dist_init_method "file://$(cd "$out" && pwd)/.meeting")
     fi
     echo "The log is $out/train.log"
-    # Or glibc would map each large tensor afresh, page by page, which halves a CPU's speed.
+    # Or glibc would map each large tensor afresh, page by page, which halves a CPU's speed, and
+    # batches of changing size would leave a GPU's memory in fragments.
     MALLOC_MMAP_THRESHOLD_=$((1 << 30)) MALLOC_TRIM_THRESHOLD_=$((1 << 30)) \
+        PYTORCH_CUDA_ALLOC_CONF=${PYTORCH_CUDA_ALLOC_CONF:-expandable_segments:True} \
         cuda_cmd --gpu "$ngpu" --num_nodes "$num_nodes" "$out/train.log" \
         python -m maskgct_plugin.espnet.bin.train "$part" \
         --tables "$tables" --config "$config" --output_dir "$out" --codecs "$dumpdir/codecs" \

@@ -75,13 +75,41 @@ class SemanticCodecTraining(_CodecTraining):
         standardizer: Standardizer,
         reconstruction_weight: float = 32.0,
         commitment_weight: float = 0.15,
+        starts_framewise: bool = False,
+        revive_after: int = 0,
     ) -> None:
+        """Two options that the paper lacks keep a short run's units phonetic.
+
+        With `starts_framewise`, the first convolutions begin by reading their own frame alone. A
+        code that is not chosen for `revive_after` steps moves to a frame of the batch; without
+        that, wide codes collapse.
+        """
         super().__init__(network, commitment_weight)
         self.standardizer, self.reconstruction_weight = standardizer, reconstruction_weight
+        if starts_framewise:
+            for stack in (network.encoder, network.decoder):
+                taps = stack.get_parameter("0.embed.weight").data
+                taps *= torch.arange(taps.shape[2]) == taps.shape[2] // 2
+        self.revive_after = revive_after
+        idle = torch.full_like(self._chosen[0], revive_after)
+        self.idle_steps = nn.Buffer(idle, persistent=bool(revive_after))
+
+    @torch.no_grad()
+    def _revive(self, latents: Tensor, tokens: Tensor) -> None:
+        level, idle = self.network.quantizer[0], self.idle_steps
+        is_dead = idle.add_(1).index_fill_(0, tokens.flatten(), 0) > self.revive_after
+        drawn = latents.flatten(0, 1)[torch.randint(tokens.numel(), idle.shape)]
+        codes = level.codebook.weight.data
+        codes.copy_(level.in_project(drawn).where(is_dead[:, None], codes))
+        idle.masked_fill_(is_dead, 0)
+        if torch.distributed.is_initialized():
+            torch.distributed.broadcast(codes, 0)
 
     def forward(self, features: Tensor, **_: Any) -> tuple[Tensor, dict[str, Tensor], Tensor]:
         features = self.standardizer(features)
-        decoded, quantized = self.network(features)
+        decoded, quantized, latents = self.network(features)
+        if self.training and self.revive_after:
+            self._revive(latents, quantized.tokens)
         error, quantizer = functional.l1_loss(decoded, features), self.quantizer_loss(quantized)
         loss = self.reconstruction_weight * error + quantizer
         stats = {"loss": loss, "reconstruction": error, "quantizer": quantizer}

@@ -15,10 +15,10 @@ class VqVae(SemanticCodec):
         self.quantizer = ResidualQuantizer(1, config.feature_width, config.codes, config.code_width)
         self.decoder = _stack(config)
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Quantized]:
-        """For training: the round trip of (batch, frames, width)."""
-        quantized = self.quantizer(self.encoder(features.mT))
-        return self.decoder(quantized.vectors.mT), quantized
+    def forward(self, features: Tensor) -> tuple[Tensor, Quantized, Tensor]:
+        """For training: the round trip of (batch, frames, width), and what lay within."""
+        quantized = self.quantizer(latents := self.encoder(features.mT))
+        return self.decoder(quantized.vectors.mT), quantized, latents
 
     def encode(self, features: Tensor) -> Tensor:
         return self.quantizer.encode(self.encoder(features.T[None])[0])[:, 0]

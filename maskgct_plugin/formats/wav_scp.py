@@ -55,6 +55,8 @@ def read_segments(path: Path) -> dict[str, Segment]:
                 f"not {quoted(value)}"
             )
         segments[key] = segment
+    if not segments:
+        raise MaskGCTError(f"{path} is empty: fill it, or remove it")
     return segments
 
 

@@ -218,7 +218,9 @@ def test_activation_checkpointing_changes_no_weight(tmp_path):
 def test_validation_reports_wer_and_similarity(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("PATH", recipes.environment()["PATH"])
     caplog.set_level("INFO")
-    more = "--max_epoch", 1, "--valid_asr", "facebook/wav2vec2-base-960h"
-    train.main(arguments("s2a_1", tmp_path, *more))
+    more = "--max_epoch", 1, "--num_att_plot", 3, "--valid_asr", "facebook/wav2vec2-base-960h"
+    for part in ("s2a_0", "s2a_1"):  # through which T2S is heard
+        (tmp_path / part).symlink_to(Path("exp/toy", part).absolute())
+    train.main(arguments("t2s", tmp_path / "t2s", *more, "--network_conf", "autoregressive=true"))
     figures = dict(re.findall(r"\b(wer|resemblyzer)=([\d.]+)", caplog.text))
     assert float(figures["wer"]) > 50 and 0 < float(figures["resemblyzer"]) < 1

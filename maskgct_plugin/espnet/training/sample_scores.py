@@ -16,7 +16,7 @@ from pathlib import Path
 from torch import Tensor
 
 from maskgct_plugin.audio.output import write_audio
-from maskgct_plugin.audio.units import SAMPLE_RATE
+from maskgct_plugin.audio.units import SAMPLE_RATE, frames_to_samples
 from maskgct_plugin.data.dump import Dump
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.espnet.training.previews import PROMPT_SHARE
@@ -49,7 +49,7 @@ class SampleScorer:
             folder, rows = Path(name), []
             for number, key in enumerate(k for k in keys if records[k]["language"] == language):
                 wave = waves[key].numpy()
-                known = int(len(wave) * PROMPT_SHARE)
+                known = frames_to_samples(int(records[key]["frames"] * PROMPT_SHARE))
                 parts = {"whole": wave, "new": wave[known:], "prompt": wave[:known]}
                 for part, samples in parts.items():
                     write_audio(folder / "wav" / f"{part}{number}.wav", samples, SAMPLE_RATE)

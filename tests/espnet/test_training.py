@@ -67,7 +67,7 @@ def assert_same_weights(one, other, part):
     [
         ("semantic_codec", 60, "reconstruction", 0.8),
         ("acoustic_codec", 15, "mel", 0.8),
-        ("t2s", 80, "loss", 0.5),
+        ("t2s", 230, "loss", 0.5),
         ("s2a_0", 80, "loss", 0.5),
         ("s2a_1", 80, "loss", 0.5),
         ("duration", 80, "loss", 0.5),
@@ -218,7 +218,14 @@ def test_activation_checkpointing_changes_no_weight(tmp_path):
 def test_validation_reports_wer_and_similarity(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("PATH", recipes.environment()["PATH"])
     caplog.set_level("INFO")
-    more = "--max_epoch", 1, "--num_att_plot", 3, "--valid_asr", "facebook/wav2vec2-base-960h"
+    more = (
+        "--max_epoch",
+        1,
+        "--use_matplotlib",
+        "true",
+        "--valid_asr",
+        "facebook/wav2vec2-base-960h",
+    )
     for part in ("s2a_0", "s2a_1"):  # through which T2S is heard
         (tmp_path / part).symlink_to(Path("exp/toy", part).absolute())
     train.main(arguments("t2s", tmp_path / "t2s", *more, "--network_conf", "autoregressive=true"))

@@ -51,6 +51,8 @@ class PartTrainer(Trainer):
         options.part, options.inference_model = args.part, args.inference_model
         options.scorer = None
         if getattr(args, "valid_asr", None):
+            if not args.num_att_plot:
+                log.warning("with --num_att_plot 0 or --use_matplotlib false, no sample is scored")
             dump = Dump(Path(args.codecs).parent)
             options.scorer = SampleScorer(dump, args.valid_asr, args.valid_speaker)
         return options

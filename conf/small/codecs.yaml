@@ -1,4 +1,4 @@
-# The published kinds of codec, at a size that learns on one core in a few hours.
+# The published kinds of codec, at a size that learns on one core in an hour and a half.
 speech_encoder: {name: facebook/wav2vec2-base-960h, layer: 8}
 semantic_codec:
   kind: vq_vae

@@ -76,7 +76,7 @@ def test_s2a_trains_on_tokens_of_another_voice_at_the_same_times(kaldi, monkeypa
         perturbed = shard.arrays("perturbed")[key]
         same, shifted = ((clean == np.roll(perturbed, n)).mean() for n in (0, 10))
         assert shifted < same < 1
-    assert "perturbed,maskgct_ark" in (kaldi[0] / "exp/tts_mine/s2a_0/train.log").read_text()
+    assert 'perturbed: {"path"' in (kaldi[0] / "exp/tts_mine/s2a_0/train.log").read_text()
 
 
 def test_the_autoregressive_export_chooses_its_own_length(kaldi, prompt):

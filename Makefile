@@ -8,7 +8,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints co
 # The tests start ESPnet dozens of times, which takes twice as long if nothing may be cached.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-newest lint setup setup-newest espeak pins
+.PHONY: demo test test-newest lint setup espeak pins
 
 demo: espeak $(VENV)/installed-synthesis
 	$(BIN)/maskgct synthesize --model nano --seed 0 \
@@ -22,8 +22,8 @@ test: setup
 
 # ESPnet's newest release needs a later Python than 202511 does, and so its own environment.
 NEWEST_PYTHON ?= python3.12
-setup-newest test-newest: %-newest:
-	$(MAKE) $* PYTHON=$(NEWEST_PYTHON) VENV=.venv-newest EXTRAS=espnet,dev TESTS='$(BOTH_RELEASES)'
+test-newest:
+	$(MAKE) test PYTHON=$(NEWEST_PYTHON) VENV=.venv-newest EXTRAS=espnet,dev TESTS='$(BOTH_RELEASES)'
 
 lint: setup
 	$(BIN)/ruff check .

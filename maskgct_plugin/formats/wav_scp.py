@@ -49,7 +49,7 @@ def read_segments(path: Path) -> dict[str, Segment]:
             segment = Segment(recording, float(start), float(end), *map(int, channel))
         except (ValueError, TypeError):
             segment = Segment("", math.nan)
-        if not 0 <= segment.start < (math.inf if segment.end == -1 else segment.end) <= math.inf:
+        if not 0 <= segment.start < (math.inf if segment.end == -1 else segment.end):
             raise MaskGCTError(
                 f"{path}: {key} needs a recording, then a start and a later end in seconds, "
                 f"not {quoted(value)}"

@@ -25,6 +25,11 @@ def upload(tensor: Tensor, device: torch.device) -> Tensor:
     return tensor.to(device, non_blocking=device.type == "cuda")
 
 
+def true_rows(mask: Tensor, device: torch.device) -> Tensor:
+    """A host's mask as indices on `device`, where indexing by the mask itself would wait."""
+    return upload(mask.nonzero()[:, 0], device)
+
+
 @dataclass(frozen=True)
 class PackedBatch:
     """Which rows are computed, and what each attends to: the rows of its segment."""

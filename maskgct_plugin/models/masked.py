@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from maskgct_plugin.errors import MaskGCTError
-from maskgct_plugin.models.attention import packed_rows, upload
+from maskgct_plugin.models.attention import packed_rows, true_rows, upload
 from maskgct_plugin.models.config import MaskedConfig
 from maskgct_plugin.models.mask_schedules import MASK_SCHEDULES
 from maskgct_plugin.models.transformer import Segment, Transformer, feed_forward
@@ -96,7 +96,7 @@ class MaskedModel(nn.Module):
         logits, truths = [], []
         for level in sorted({conditioning.level for conditioning in conditionings}):
             items = [n for n, its in enumerate(conditionings) if its.level == level]
-            rows = upload(torch.cat([masked[n] for n in items]).nonzero()[:, 0], states[0].device)
+            rows = true_rows(torch.cat([masked[n] for n in items]), states[0].device)
             hidden = torch.cat([states[n] for n in items]).index_select(0, rows)
             logits.append(self.heads[level](hidden))
             truths.append(torch.cat([tokens[n] for n in items])[rows])

@@ -48,7 +48,7 @@ class Transformer(nn.Module):
 
     @property
     def attention_dtype(self) -> torch.dtype:
-        if torch.is_autocast_enabled(kind := self.device.type.replace("meta", "cpu")):
+        if torch.is_autocast_enabled(kind := self.device.type):
             return torch.get_autocast_dtype(kind)
         return getattr(self.layers[0].qkv, "dtype", torch.float32)
 

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from maskgct_plugin.models.attention import upload
+from maskgct_plugin.models.attention import true_rows
 from maskgct_plugin.models.autoregressive import AutoregressiveT2S
 from maskgct_plugin.models.codecs.base import AcousticCodec, without_tf32
 from maskgct_plugin.models.masked import MaskedModel, require_finite
@@ -77,7 +77,7 @@ class Pipeline:
             semantic = torch.cat([u.semantic for u in batch])
             acoustic = torch.cat([u.acoustic for u in batch])
             target = torch.cat([u.target for u in batch])
-            rows, logit_sums = upload(target.nonzero()[:, 0], semantic.device), []
+            rows, logit_sums = true_rows(target, semantic.device), []
             levels = None
             for level, schedule in enumerate(schedules[first_level:], first_level):
                 model = next(model for model in self.s2a if level < model.config.levels)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from maskgct_plugin.models.attention import upload
+from maskgct_plugin.models.attention import true_rows, upload
 from maskgct_plugin.sampling.noise import Noise
 from maskgct_plugin.synthesis.length import Plan
 from maskgct_plugin.synthesis.voice import Voice
@@ -51,7 +51,7 @@ class Utterance:
         )
 
     def target_rows(self) -> Tensor:
-        return upload(self.target.nonzero()[:, 0], self.semantic.device)
+        return true_rows(self.target, self.semantic.device)
 
     def prefix(self) -> Tensor:
         """The semantic tokens before the target."""

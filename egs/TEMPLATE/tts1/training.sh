@@ -16,6 +16,14 @@ fi
 shards=("$(key_of "$done/shards")" "$dumpdir"/*/*/source.json)
 codecs=("$dumpdir"/codecs/{codecs.json,{standardizer,semantic_codec,acoustic_codec}.safetensors})
 
+# dump_step STEP [OPTION ...]: its jobs, and then its tables.
+dump_step() {
+    forget "$dumpdir"/*/*/"$1.done"
+    job train_cmd --gpu $one_gpu "JOB=1:$nj" "$dumpdir/log/$1.JOB.log" -- "dump_$1" \
+        "${dump[@]}" "${@:2}" --job "JOB/$nj" --device $device
+    bin make_tables "$1" "${dump[@]}" "${@:2}"
+}
+
 # train_codec STAGE PART
 train_codec() {
     local more=${2}_args out=$expdir/codecs/$2
@@ -37,11 +45,8 @@ else
     some=(--codec_shards "$codec_shards") features=$dumpdir/tables/semantic_codec/tables.json
     if begins 3 "dump features" "$done/codecs" "${shards[@]}" "$codecs_config" "${some[@]}" \
         -- "$features"; then
-        forget "$dumpdir"/*/*/features.done
         bin choose_codecs "${dump[@]}" --config "$codecs_config"
-        job train_cmd --gpu $one_gpu "JOB=1:$nj" "$dumpdir/log/features.JOB.log" -- \
-            dump_features "${dump[@]}" "${some[@]}" --job "JOB/$nj" --device $device
-        bin make_tables features "${dump[@]}" "${some[@]}"
+        dump_step features "${some[@]}"
         finished
     fi
     number=4 fitted=("${codecs[1]}") learned=
@@ -61,10 +66,7 @@ fi
 
 if begins 6 "dump tokens" "$done/tokens" "${shards[@]}" "${codecs[@]}" \
     -- "$dumpdir/tables/s2a/tables.json"; then
-    forget "$dumpdir"/*/*/tokens.done
-    job train_cmd --gpu $one_gpu "JOB=1:$nj" "$dumpdir/log/tokens.JOB.log" -- dump_tokens \
-        "${dump[@]}" --job "JOB/$nj" --device $device
-    bin make_tables tokens "${dump[@]}"
+    dump_step tokens
     finished
 fi
 dumped=("$dumpdir"/*/*/tokens.done) s2a_tables=$dumpdir/tables/s2a
@@ -72,10 +74,7 @@ if [ "$perturb_timbre" = true ]; then
     s2a_tables+=_perturbed
     if begins 6 "dump tokens of perturbed speech" "$done/perturbed" "${dumped[@]}" \
         -- "$s2a_tables/tables.json"; then
-        forget "$dumpdir"/*/*/perturbed.done
-        job train_cmd --gpu $one_gpu "JOB=1:$nj" "$dumpdir/log/perturbed.JOB.log" -- dump_perturbed \
-            "${dump[@]}" --job "JOB/$nj" --device $device
-        bin make_tables perturbed "${dump[@]}"
+        dump_step perturbed
         finished
     fi
 fi

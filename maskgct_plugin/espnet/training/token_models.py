@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.espnet.training.base import Example, PartTraining, unbatch
 from maskgct_plugin.espnet.training.fine_tuning import merge_lora
-from maskgct_plugin.models.attention import upload
+from maskgct_plugin.models.attention import true_rows, upload
 from maskgct_plugin.models.autoregressive import AutoregressiveT2S
 from maskgct_plugin.models.duration import DurationModel
 from maskgct_plugin.models.masked import NO_PROMPT_CHANCE, Conditioning, draw_target
@@ -93,9 +93,6 @@ class T2STraining(_MaskedTraining):
 class AutoregressiveTraining(TokenTraining):
     network: AutoregressiveT2S
 
-    def __init__(self, network: AutoregressiveT2S) -> None:
-        super().__init__(network)
-
     def losses(self, examples: Sequence[Example]) -> dict[str, Tensor]:
         streams = ([example[name] for example in examples] for name in ("phones", "semantic"))
         loss, accuracy = self.network.next_token_loss(*streams)
@@ -161,7 +158,7 @@ def semantic_for_s2a(streams: Example, crop: slice, target: Tensor) -> Tensor:
 
 
 def _under(target: Tensor, tokens: Tensor) -> Tensor:
-    return tokens[upload(target.nonzero()[:, 0], tokens.device)]
+    return tokens[true_rows(target, tokens.device)]
 
 
 def phone_frames(streams: Example) -> Tensor:

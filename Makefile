@@ -58,8 +58,12 @@ espeak:
 		echo "espeak-ng is missing. Run: sudo apt-get install espeak-ng" >&2; exit 1; \
 	fi
 
-# Rewrites constraints.txt after a change to setup.cfg. Versions that still fit are kept.
+# Rewrites constraints.txt and the peers' pins after a change to their sources. Versions that still fit are kept.
 pins: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --python $(BIN)/python --all-extras --no-annotate \
 		--universal --python-version 3.11 \
 		--custom-compile-command 'make pins' --output-file constraints.txt setup.cfg
+	for peer in evaluation/maskgct_eval/systems/pins/*.in; do \
+		$(BIN)/uv pip compile --quiet --no-annotate --universal --python-version 3.11 \
+			--custom-compile-command 'make pins' --output-file $${peer%.in}.txt $$peer || exit; \
+	done

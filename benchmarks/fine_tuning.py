@@ -10,7 +10,7 @@ from maskgct_eval.clips import Clip
 from maskgct_eval.intervals import weighted_mean
 from maskgct_eval.protocols import choose_protocol, count_errors
 from maskgct_eval.report.comparison import shown
-from maskgct_eval.scorer_set import ScorerSet
+from maskgct_eval.scorer_set import Options, ScorerSet
 from maskgct_plugin import MaskGCT
 from maskgct_plugin.formats.lists import read_list
 
@@ -28,17 +28,19 @@ def main() -> None:
     assert prompt and prompt_text
     protocol, first = choose_protocol("hubert", "", "en"), None
     with tempfile.TemporaryDirectory() as scratch:
-        scorers = ScorerSet("openai/whisper-small", "en", Path(scratch), "resemblyzer", "none")
+        scorers = ScorerSet(
+            "openai/whisper-small", "en", Options(speaker="resemblyzer", metrics=[], cache=scratch)
+        )
         for model in args.models:
             tts, clips = MaskGCT.from_pretrained(model), []
             for seed, text in enumerate(texts):
                 path = Path(scratch) / f"{seed}.wav"
                 tts.synthesize(text, prompt, prompt_text, seed=seed).save(path)
                 clips.append(Clip.open(path))
-            measured = scorers.score(clips, real)
-            voice = np.mean([measured.voices[clip.content] for clip in real], axis=0)
-            cosines = np.array([measured.voices[clip.content] @ voice for clip in clips])
-            heard = " ".join(measured.transcripts[clip.content] for clip in clips)
+            voices, transcripts = scorers.voices([*clips, *real]), scorers.transcripts(clips)
+            voice = np.mean([voices[clip.content] for clip in real], axis=0)
+            cosines = np.array([voices[clip.content] @ voice for clip in clips])
+            heard = " ".join(transcripts[clip.content] for clip in clips)
             errors = count_errors(protocol.asked(" ".join(texts)), protocol.heard(heard))
             print(f"{model}: WER {errors.percent:.1f}%")
             print("  Resemblyzer cosine:", shown(weighted_mean(cosines, 1, texts), 3))

@@ -12,6 +12,7 @@ from usage import wait_for
 from maskgct_eval.clips import Clip
 from maskgct_eval.protocols import choose_protocol, count_errors
 from maskgct_eval.scorers.asr import open_asr
+from maskgct_eval.scorers.base import Runtime
 from maskgct_eval.testset import TestSet
 from maskgct_plugin import MaskGCT, Speech
 
@@ -66,7 +67,7 @@ def main() -> None:
         apart = [tts.synthesize(text, voice=voice, seed=1, preset=args.preset) for text in short]
         Speech.concatenate(apart).save(folder / "apart.wav")
         clips = {name: Clip.open(folder / f"{name}.wav") for name in ("whole", "apart")}
-        heard = open_asr(args.asr, "en").score(clips.values(), folder, tts.device)
+        heard = open_asr(args.asr, "en").answers(clips.values(), Runtime(folder))
         protocol = choose_protocol("normalized", "", "en")
         for name, clip in clips.items():
             errors = count_errors(

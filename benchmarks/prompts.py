@@ -10,7 +10,7 @@ import soundfile
 
 from maskgct_eval.clips import Clip
 from maskgct_eval.protocols import choose_protocol, count_errors
-from maskgct_eval.scorer_set import ScorerSet
+from maskgct_eval.scorer_set import Options, ScorerSet
 from maskgct_plugin import MaskGCT
 
 SENTENCES = Path(__file__).with_name("sentences.txt").read_text("utf-8").splitlines()
@@ -48,16 +48,15 @@ def main() -> None:
     print("| Prompt | Seconds | WER % | Resemblyzer cosine |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         scorers, out = (
-            ScorerSet(args.asr, "en", Path(scratch), "resemblyzer", "none"),
+            ScorerSet(args.asr, "en", Options(speaker="resemblyzer", metrics=[], cache=scratch)),
             Path(scratch) / "out.wav",
         )
         for path in write_forms(original, Path(scratch)).values():
             tts.synthesize(text, path, args.prompt_text, seed=0, preset=args.preset).save(out)
-            measured = scorers.score([clip := Clip.open(out)], [original])
-            errors = count_errors(
-                protocol.asked(text), protocol.heard(measured.transcripts[clip.content])
-            )
-            cosine = measured.voices[clip.content] @ measured.voices[original.content]
+            clip = Clip.open(out)
+            voices, transcripts = scorers.voices([clip, original]), scorers.transcripts([clip])
+            errors = count_errors(protocol.asked(text), protocol.heard(transcripts[clip.content]))
+            cosine = voices[clip.content] @ voices[original.content]
             print(f"| {path.stem} | {clip.seconds:.1f} | {errors.percent:.1f} | {cosine:.3f} |")
 
 

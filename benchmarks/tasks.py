@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from maskgct_eval.clips import Clip
 from maskgct_eval.protocols import choose_protocol, count_errors
-from maskgct_eval.scorer_set import ScorerSet
+from maskgct_eval.scorer_set import Options, ScorerSet
 from maskgct_eval.testset import TestSet
 from maskgct_plugin import MaskGCT, Request, Voice
 from maskgct_plugin.audio.output import write_audio
@@ -42,7 +42,9 @@ class Bench:
             args.preset,
             folder,
         )
-        self.scorers = ScorerSet(args.asr, "en", folder, "resemblyzer", "none")
+        self.scorers = ScorerSet(
+            args.asr, "en", Options(speaker="resemblyzer", metrics=[], cache=folder)
+        )
         self.items = TestSet.read(args.list).items
         by_speaker = {item.speaker: item for item in self.items}
         self.thirty = list(by_speaker.values())[:30]
@@ -57,7 +59,7 @@ class Bench:
         return self.tts.voice(str(item.prompt), item.prompt_text)
 
     def wer(self, texts: Sequence[str], clips: Sequence[Clip]) -> str:
-        heard = self.scorers.score(clips).transcripts
+        heard = self.scorers.transcripts(clips)
         transcript = " ".join(heard[clip.content] for clip in clips)
         errors = count_errors(PROTOCOL.asked(" ".join(texts)), PROTOCOL.heard(transcript))
         longest = max(
@@ -135,7 +137,7 @@ class Bench:
             clips.append(self.clip(edited.audio, old.rate))
             wanted.append((word, new))
             is_flagged.append(not all(change.is_heard for change in edited.changes))
-        heard = self.scorers.score(clips).transcripts
+        heard = self.scorers.transcripts(clips)
         hits = []
         for clip, (word, text) in zip(clips, wanted, strict=True):
             said, asked = PROTOCOL.heard(heard[clip.content]), PROTOCOL.asked(text)
@@ -155,7 +157,7 @@ class Bench:
             self.clip(self.tts.convert(source.path, target.path, seed=0, preset=self.preset).audio)
             for source, target in zip(sources, targets, strict=True)
         ]
-        voices = self.scorers.score(clips, [*prompts, *sources]).voices
+        voices = self.scorers.voices([*clips, *prompts, *sources])
         to_target, to_source = (
             np.array(
                 [voices[c.content] @ voices[o.content] for c, o in zip(clips, others, strict=True)]
@@ -188,8 +190,7 @@ class Bench:
                 self.clip(speech.audio)
                 for speech in self.tts.synthesize_batch(requests, self.preset)
             ]
-            assert self.scorers.speaker
-            found = self.scorers.speaker.score([*clips, *prompts], self.folder, self.tts.device)
+            found = self.scorers.voices([*clips, *prompts])
             cosines = [
                 [np.dot(found[c.content], found[p.content]) for p in prompts] for c in clips[::2]
             ]

@@ -10,7 +10,6 @@ import huggingface_hub.constants
 import pooch
 import pytest
 import recipes
-import torch
 from golden import stand_in
 
 from maskgct_plugin import MaskGCT, MaskGCTError
@@ -25,7 +24,8 @@ PROMPT = ROOT / "demo" / "prompt.flac"
 def pytest_addoption(parser):
     for option, meaning in {
         "--full": "a full-size stand-in checkpoint, for parity: see tests/golden",
-        "--f5-python": "of an environment that has f5-tts",
+        "--peers": "a folder that `maskgct-eval install` has filled, as MASKGCT_PEERS",
+        "--campplus": "CAM++'s campplus_cn_en_common.pt",
         "--amphion-files": "a folder with the original's data files, in place of their download",
         "--librispeech": "a folder that holds test-clean",
         "--pairs": "F5-TTS's list of LibriSpeech-PC pairs, in place of its download",
@@ -149,6 +149,7 @@ def wer(tmp_path_factory):
     from maskgct_eval.clips import Clip
     from maskgct_eval.protocols import choose_protocol, count_errors
     from maskgct_eval.scorers.asr import open_asr
+    from maskgct_eval.scorers.base import Runtime
 
     folder, protocol = tmp_path_factory.mktemp("heard"), choose_protocol("normalized", "", "en")
     asr = open_asr("openai/whisper-base", "en")
@@ -158,7 +159,7 @@ def wer(tmp_path_factory):
         for number, speech in enumerate(speeches):
             speech.save(folder / f"{number}.wav")
             clips.append(Clip.open(folder / f"{number}.wav"))
-        heard = asr.score(clips, folder, torch.device("cpu"), 8)
+        heard = asr.answers(clips, Runtime(folder, "cpu"))
         transcript = " ".join(heard[clip.content] for clip in clips)
         return count_errors(protocol.asked(" ".join(texts)), protocol.heard(transcript)).percent
 

@@ -8,7 +8,8 @@ from maskgct_plugin.files import write_text
 from maskgct_plugin.fingerprint import PACKAGE, code_fingerprint, fingerprint
 
 # A scorer's result depends on this code, as on its weights and the audio.
-_SOURCES = Path(__file__).parent / "scorers", PACKAGE / "audio", PACKAGE / "pretrained"
+_HERE = Path(__file__).parent
+_SOURCES = _HERE / "scorers", _HERE / "metrics/base.py", PACKAGE / "audio", PACKAGE / "pretrained"
 
 
 class Cache:

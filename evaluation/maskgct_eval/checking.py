@@ -4,9 +4,6 @@ A few sentences are easier or harder than the whole list, so each output is set 
 recording of the same sentence, and that gap against the published gap.
 """
 
-import dataclasses
-import itertools
-from collections import defaultdict
 from dataclasses import dataclass
 
 import torch
@@ -14,7 +11,6 @@ import torch
 from maskgct_eval.intervals import Estimate
 from maskgct_eval.report.published import RELEASED_ON_PAIRS
 from maskgct_eval.results import Results
-from maskgct_eval.testset import TestSet
 from maskgct_plugin.runtime.device import has_fast_bf16, has_fp8, has_int8
 
 PROTOCOL = "hubert"  # of the published figures
@@ -40,15 +36,6 @@ def precisions(device: torch.device) -> dict[str, bool]:
     """Each, and whether the device has instructions for it."""
     fast = {"bf16": has_fast_bf16(device), "int8": has_int8(device), "fp8": has_fp8(device)}
     return {"fp32": True, **fast}
-
-
-def few_of(test_set: TestSet, count: int) -> TestSet:
-    """The speakers take turns, so that each is used before any is used twice."""
-    by_speaker = defaultdict(list)
-    for item in test_set.items:
-        by_speaker[item.speaker].append(item)
-    turns = (item for turn in itertools.zip_longest(*by_speaker.values()) for item in turn if item)
-    return dataclasses.replace(test_set, items=list(itertools.islice(turns, count)))
 
 
 def findings(results: Results) -> list[Finding]:

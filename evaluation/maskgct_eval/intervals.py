@@ -1,10 +1,10 @@
 """95% intervals that resample whole speakers, since one speaker's items are not independent."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
 
 from maskgct_plugin.settings import Settings
 
@@ -28,43 +28,82 @@ def weighted_mean(
     speakers: Sequence[str] | NDArray,
     signs: ArrayLike = 1,
     resamples: int = RESAMPLES,
+    span: tuple[float, float] | None = None,
 ) -> Estimate:
     """The weighted mean of the values with sign 1, less that of the values with sign -1.
 
-    A speaker's values of both signs are drawn together, which pairs the difference.
+    A speaker's values of both signs are drawn together, which pairs the difference. `span` is
+    the range of one value, if that is known: values that are all equal then get an interval too.
     """
     values, weights, signs = np.broadcast_arrays(values, weights, signs)
     _, group = np.unique(speakers, return_inverse=True)
     sides = np.unique(signs)
     tops, bottoms = (
-        np.stack([np.bincount(group, column * (signs == side)) for side in sides])
+        np.stack([np.bincount(group, column * (signs == side)) for side in sides], axis=1)
         for column in (values * weights, weights)
     )
-    count = tops.shape[1]
+    means = tops.sum(0) / bottoms.sum(0)
+    value, residuals = float(means @ sides), tops - means * bottoms
+    # A resample's mean and standard error follow from its sums of these, and of their products.
+    terms = np.hstack([residuals, bottoms])
+    products = (terms[:, :, None] * terms[:, None]).reshape(len(terms), -1)
 
-    def statistic(drawn: NDArray) -> tuple[NDArray, NDArray]:
-        """For (draws, speakers): each draw's value, and its standard error by linearisation."""
-        top, bottom = tops[:, drawn], bottoms[:, drawn]
-        total = bottom.sum(-1, keepdims=True)
-        means = top.sum(-1, keepdims=True) / total
-        influence = np.tensordot(sides, (top - means * bottom) / total, 1)
-        return np.tensordot(sides, means[..., 0], 1), np.linalg.norm(influence, axis=-1)
+    def shift_and_error(counts: NDArray) -> NDArray:
+        """For (draws, speakers): each draw's distance from `value`, and its linearised error."""
+        top, bottom = np.hsplit(counts @ terms, 2)
+        slopes = np.hstack([sides / bottom, -sides * top / bottom**2])
+        outer = (slopes[:, :, None] * slopes[:, None]).reshape(len(counts), -1)
+        variance = (outer * (counts @ products)).sum(1).clip(min=0)
+        return np.stack([top / bottom @ sides, np.sqrt(variance)])
 
-    everyone = np.arange(count)
-    (value,), (error,) = statistic(everyone[None])
+    (error,) = shift_and_error(np.ones((1, len(terms))))[1]
     low = high = value
+    if error > _ROUNDING or span:
+        each = tops / bottoms @ sides
+        low, high = (
+            _bounds(terms, sides, np.subtract(span or (each.min(), each.max()), value), resamples)
+            + value
+        )
     if error > _ROUNDING:
-        generator, rounds = np.random.default_rng(0), -(-resamples * count // _NUMBERS_AT_ONCE)
-        shape = -(-resamples // rounds), count
-        draws = [statistic(generator.integers(count, size=shape)) for _ in range(rounds)]
-        drawn_values, drawn_errors = np.concatenate(draws, axis=1)
+        shifts, errors = np.hstack(list(map(shift_and_error, _draws(len(terms), resamples, True))))
         # Studentised, since percentiles of the values themselves are too narrow for skewed rates.
-        t = (drawn_values - value) / np.maximum(drawn_errors, _ROUNDING)
+        t = shifts / np.maximum(errors, _ROUNDING)
         ends = value - error * np.quantile(t, [1 - _TAIL, _TAIL])
-        # A draw of equal speakers has no spread at all, and would send an end to infinity.
-        each, _ = statistic(everyone[:, None])
-        low, high = np.clip(ends, min(each.min(), value), max(each.max(), value))
+        low, high = np.clip(ends, low, high)
+    low, high = min(low, value), max(high, value)
     return Estimate(value=value, low=low, high=high, count=int((signs > 0).sum()))
+
+
+def _bounds(terms: NDArray, sides: NDArray, extremes: NDArray, resamples: int) -> NDArray:
+    """Gaffke's bounds: a Bayesian bootstrap with one more speaker, at either extreme.
+
+    Where few speakers differ from the rest, many resamples have none of them and so no spread,
+    and the studentised interval runs off to infinity. This one does not: for zeros and ones it is
+    Clopper and Pearson's.
+    """
+    ends = []
+    for weights in _draws(len(terms) + 1, resamples, False):
+        top, bottom = np.hsplit(weights[:, 1:] @ terms, 2)
+        share = weights[:, 0] / weights.sum(1)
+        ends.append((1 - share) * (top / bottom @ sides) + np.outer(extremes, share))
+    lows, highs = np.hstack(ends)
+    return np.array([np.quantile(lows, _TAIL), np.quantile(highs, 1 - _TAIL)])
+
+
+def _draws(count: int, resamples: int, is_whole: bool) -> Iterator[NDArray]:
+    """Weights of (draws, speakers), in parts: whole counts, or else exponential ones."""
+    rounds = -(-resamples * count // _NUMBERS_AT_ONCE)
+    for part in range(rounds):
+        yield _part(part, -(-resamples // rounds), count, is_whole).astype(float)
+
+
+@functools.lru_cache(maxsize=48)  # every column of a table uses the same draws
+def _part(seed: int, draws: int, count: int, is_whole: bool) -> NDArray:
+    generator = np.random.default_rng([seed, is_whole])
+    if not is_whole:
+        return generator.standard_exponential((draws, count)).astype(np.float32)
+    drawn = generator.integers(count, size=(draws, count)) + count * np.arange(draws)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.uint8)
 
 
 def crossed_mean(grid: NDArray, resamples: int = RESAMPLES) -> Estimate:
@@ -79,5 +118,7 @@ def crossed_mean(grid: NDArray, resamples: int = RESAMPLES) -> Estimate:
 
 def _widened_tail(count: int) -> float:
     """A bootstrap of few draws is too narrow by what Student's t adds (Hesterberg, 2015)."""
+    from scipy import stats
+
     spread = np.sqrt(count / (count - 1)) * stats.t.ppf(_TAIL, count - 1)
     return max(float(stats.norm.cdf(spread)), 1e-3)

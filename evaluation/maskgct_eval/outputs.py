@@ -7,14 +7,16 @@ codec_prompts/<id>.wav      the prompt after the system's codec, for SIM-R
 """
 
 import contextlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import JsonValue
 
 from maskgct_plugin.errors import MaskGCTError, SomeFailedError
 from maskgct_plugin.files import read_json
+from maskgct_plugin.origin import Origin
 from maskgct_plugin.settings import Settings, Stored
 
 SYSTEM_FILE = "system.json"
@@ -39,6 +41,7 @@ class Provenance(Stored):
     seeds: list[int] = []
     lengths: Literal["estimated", "true", "given", "not stated"] = "not stated"
     settings: dict[str, JsonValue] = {}
+    resolved: dict[str, JsonValue] = {}  # all that it ran with, its defaults included
     hardware: str | None = None
     fingerprint: str | None = None  # of its settings, weights and code, if `run` made the outputs
 
@@ -64,18 +67,42 @@ class Outputs:
     codec_prompts: Path | None
 
     @classmethod
-    def open(cls, folder: Path) -> "Outputs":
+    def open(cls, folder: Path, ids: Iterable[str] = ()) -> "Outputs":
+        """If `maskgct batch` made all outputs of these ids alike, that is their provenance."""
         if not folder.is_dir():
             raise MaskGCTError(f"{folder} is not a folder")
         check_has_run(folder)
         prompts = folder / CODEC_PROMPTS if (folder / CODEC_PROMPTS).is_dir() else None
         if not (folder / SYSTEM_FILE).exists():
             system = Provenance(format_version=1, name=folder.resolve().name)
-            return cls(system, {None: folder}, prompts)
+            if not (batch := _made_by_batch(folder, ids)):
+                return cls(system, {None: folder}, prompts)
+            return cls(system.model_copy(update=batch), {batch["seeds"][0]: folder}, prompts)
         system = Provenance.read(folder / SYSTEM_FILE)
         if not system.seeds:
             raise MaskGCTError(f"{folder / SYSTEM_FILE} names no seeds")
         return cls(system, {seed: seed_folder(folder, seed) for seed in system.seeds}, prompts)
+
+
+def synthesis_seconds(audio: Path) -> float | None:
+    record = Receipt.beside(audio) or Origin.of(audio)
+    return record.seconds if record else None
+
+
+def _made_by_batch(folder: Path, ids: Iterable[str]) -> dict[str, Any] | None:
+    found = [Origin.of(path) for key in ids if (path := audio_path(folder, key)).exists()]
+    origins = [origin for origin in found if origin]
+    shared = {"revision", "seed", "lengths", "settings"}
+    if len(origins) < len(found) or len({o.model_dump_json(include=shared) for o in origins}) != 1:
+        return None
+    first, hardware = origins[0], "; ".join(sorted({origin.hardware for origin in origins}))
+    return {
+        "revision": first.revision,
+        "seeds": [first.seed],
+        "lengths": first.lengths,
+        "resolved": first.settings,
+        "hardware": hardware,
+    }
 
 
 def check_has_run(system_folder: Path) -> None:

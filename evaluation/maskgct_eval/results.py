@@ -1,13 +1,14 @@
 """`results.json` and `items.csv`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
+from maskgct_eval.columns import DURATION_ERROR, RTF, Column, error_columns, speaker_columns
 from maskgct_eval.intervals import Estimate
-from maskgct_eval.metrics import Metric, SpeakerMetric, metrics_of
 from maskgct_eval.outputs import Provenance
 from maskgct_eval.rows import Row
 from maskgct_plugin.formats.any_list import Kind
@@ -53,8 +54,9 @@ class About(Stored):
     system: Provenance
     test_set: ListInfo
     protocol: ProtocolInfo
-    speaker_metric: SpeakerMetric | None
-    models: dict[str, Model]  # by role: recogniser, speaker, utmos
+    speaker_metric: str | None
+    models: dict[str, Model]  # under "recogniser", "speaker", and each other metric's name
+    columns: list[Column] = []  # the headline error rate is first
     software: dict[str, str]
     interval: str
     not_run: dict[str, str]  # metrics, each with the reason
@@ -64,19 +66,60 @@ class About(Stored):
 class Results(ScoredItems, About):
     real: ScoredItems | None  # the list's real recordings, scored alike
 
+    _folder: Path = PrivateAttr(default_factory=Path)
+
     @property
-    def definitions(self) -> list[Metric]:
-        return metrics_of(self.protocol.metric, self.protocol.average, self.speaker_metric)
+    def folder(self) -> Path:
+        """Where its items' paths start."""
+        return self._folder
+
+    def at(self, folder: Path) -> Self:
+        self._folder = folder.resolve()
+        return self
+
+    @property
+    def definitions(self) -> list[Column]:
+        return self.columns or _unstored_columns(self)
 
     @classmethod
-    def load(cls, path: Path) -> "Results":
-        return cls.read(path, _MAX_MEGABYTES)
+    def load(cls, path: Path) -> Self:
+        return cls.read(path, _MAX_MEGABYTES).at(path.parent)
 
-    def save(self, folder: Path) -> None:
-        _write_rows(folder / "items.csv", self.items)
-        if self.real:
-            _write_rows(folder / "real_items.csv", self.real.items)
-        self.write(folder / RESULTS_FILE)
+    def save(self, folder: str | Path) -> None:
+        """Write `results.json` and `items.csv`."""
+        target = Path(folder).resolve()
+
+        def moved(scored: ScoredItems) -> list[Row]:
+            paths = (
+                r.audio and os.path.relpath(self.folder / r.audio, target) for r in scored.items
+            )
+            return [
+                r.model_copy(update={"audio": p}) for r, p in zip(scored.items, paths, strict=True)
+            ]
+
+        real = self.real and self.real.model_copy(update={"items": moved(self.real)})
+        stored = self.model_copy(update={"items": moved(self), "real": real})
+        _write_rows(target / "items.csv", stored.items)
+        if real:
+            _write_rows(target / "real_items.csv", real.items)
+        stored.write(target / RESULTS_FILE)
+
+
+def _unstored_columns(results: About) -> list[Column]:
+    """Release 0.1.0 stored no columns, and had these alone."""
+    titles = {
+        "sim_o": "SIM-O",
+        "resemblyzer": "Resemblyzer cosine",
+        "other_wavlm": "Unofficial WavLM cosine",
+    }
+    speaker = results.speaker_metric
+    return [
+        *error_columns(results.protocol.metric, results.protocol.average),
+        *(speaker_columns(speaker, titles.get(speaker, speaker)) if speaker else ()),
+        Column(name="utmos", title="UTMOS", digits=2, lower_is_better=False, is_main=True),
+        DURATION_ERROR,
+        RTF,
+    ]
 
 
 def _write_rows(path: Path, rows: Sequence[Row]) -> None:

@@ -3,84 +3,96 @@
 import dataclasses
 import importlib.metadata
 import os
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from maskgct_eval import intervals
-from maskgct_eval.clips import Clip
-from maskgct_eval.metrics import codec_name, metrics_of
-from maskgct_eval.outputs import NotRunError, Outputs, Receipt, audio_path
-from maskgct_eval.protocols import Protocol, count_errors
+from maskgct_eval.clips import Clip, Take
+from maskgct_eval.columns import DURATION_ERROR, ERROR_KINDS, OVER_50, RTF, error_columns
+from maskgct_eval.metrics.base import SimilarityMetric
+from maskgct_eval.outputs import NotRunError, Outputs, Receipt, audio_path, synthesis_seconds
+from maskgct_eval.protocols import choose_protocol, count_errors
 from maskgct_eval.results import ListInfo, ProtocolInfo, Results, Row, ScoredItems
-from maskgct_eval.scorer_set import ScorerSet, Scores
+from maskgct_eval.scorer_set import DEFAULT_METRICS, Options, ScorerSet
 from maskgct_eval.testset import TestSet, corpus_transcript
+from maskgct_eval.versa import write_versa_files
 from maskgct_plugin.errors import MaskGCTError, quoted
-from maskgct_plugin.formats.lists import Item
 from maskgct_plugin.jobs import Job
 
 _SOFTWARE = ("maskgct-plugin", "torch", "transformers", "jiwer")
-_WORST_OPINION = 1.0
-
-
-@dataclass(frozen=True)
-class _Take:
-    """One expected output."""
-
-    item: Item
-    seed: int | None
-    clip: Clip | None
-    fault: str | None = None
-    receipt: Receipt | None = None
-    codec_prompt: Clip | None = None
 
 
 class Evaluator:
-    def __init__(self, test_set: TestSet, protocol: Protocol, scorers: ScorerSet) -> None:
-        self._set, self._protocol, self._scorers = test_set, protocol, scorers
-        self._speaker = scorers.speaker.metric if scorers.speaker else None
+    def __init__(self, test_set: TestSet, options: Options) -> None:
+        protocol = choose_protocol(options.protocol, test_set.kind, test_set.language)
+        defaults = *DEFAULT_METRICS, *test_set.metrics
+        self.scorers = ScorerSet(options.asr or protocol.asr, test_set.language, options, defaults)
+        self._set, self._protocol = test_set, protocol
+        own = [column for metric in self.scorers.metrics for column in metric.columns()]
+        self._columns = [
+            *error_columns(protocol.metric, protocol.average),
+            *own,
+            DURATION_ERROR,
+            RTF,
+        ]
+        names = [*(column.name for column in self._columns), "recogniser", "speaker"]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise MaskGCTError(f"two metrics are named {twice[0]}: give yours another name")
         self._notes: list[str] = []
         self._departures: list[str] = []
-        if (name := scorers.asr.model.name) != protocol.asr:
+        if (name := self.scorers.asr.model.name) != protocol.asr:
             # `compare` matches these words with those of stored results.
             self._departures.append(f"the recogniser is {name}, not {protocol.asr}")
         self._asked = self._references()
         items = test_set.items
-        self._prompts = self._inputs("prompts", {i.id: i.prompt for i in items if self._speaker})
-        self._real = self._inputs("real recordings", {i.id: i.reference for i in items})
+        needs_prompts = any(isinstance(metric, SimilarityMetric) for metric in self.scorers.metrics)
+        self._prompts = self._inputs("prompts", {i.id: i.prompt for i in items}, needs_prompts)
+        self._real = self._inputs("real recordings", {i.id: i.reference for i in items}, True)
+        self._real_takes = [
+            Take(item, None, self._real[item.id], prompt=self._prompts.get(item.id))
+            for item in items
+            if item.id in self._real
+        ]
 
     def prepare(self, outputs: Outputs, job: Job) -> None:
         """Put one job's share of the scorers' work into the cache."""
-        speech, prompts = self._clips(self._takes(outputs))
-        self._scorers.score(job.share(speech), job.share(prompts) or prompts[:1])
+        takes = [*self._takes(outputs), *self._real_takes]
+        for metric in self.scorers.working:
+            self.scorers.answers(metric, job.share(list(dict.fromkeys(metric.clips(takes)))))
+        self.scorers.transcripts(job.share([take.clip for take in takes if take.clip]))
 
-    def score(self, outputs: Outputs, folder: Path) -> Results:
-        """`folder` is where the results will lie."""
+    def score(self, outputs: Outputs, folder: Path, saves: bool = True) -> Results:
+        """The paths in the results start at `folder`."""
         takes = self._takes(outputs)
-        measured = self._scorers.score(*self._clips(takes))
-        real = [_Take(i, None, self._real[i.id]) for i in self._set.items if i.id in self._real]
-        scores = self._scores(takes, measured, folder, is_real=False)
+        scores, real = self._scores([takes, self._real_takes], folder)
+        assert scores
         protocol, items = self._protocol, self._set.items
         speakers = len({item.speaker for item in items})
         notes = list(self._notes)
         if scores.missing:
             notes.append(
                 f"{len(scores.missing)} of {scores.expected} outputs are missing or unreadable; "
-                "each counts as all words wrong, similarity 0 and UTMOS 1"
+                "each counts as all words wrong"
+                + "".join(
+                    f", is left out of {m.title}"
+                    if m.worst is None
+                    else f", as {m.title} {m.worst:g}"
+                    for m in self.scorers.working
+                )
             )
+        for column in self._columns:
+            count = estimate.count if (estimate := scores.metrics.get(column.name)) else 0
+            if column.is_main and 0 < count < scores.scored:
+                notes.append(f"{column.title} is of {count} of the {scores.scored} outputs alone")
         if speakers < intervals.FEW_SPEAKERS:
             notes.append(
                 f"with {speakers} speaker{'s' * (speakers > 1)}, the intervals are unreliable"
             )
-        return Results(
+        results = Results(
             format_version=1,
             system=outputs.system,
             test_set=ListInfo(
-                name="/".join(self._set.path.resolve().parts[-2:]),
+                name=self._set.name,
                 kind=self._set.kind,
                 language=self._set.language,
                 items=len(items),
@@ -96,8 +108,9 @@ class Evaluator:
                     "departures": self._departures,
                 }
             ),
-            speaker_metric=self._speaker,
-            models=self._scorers.models,
+            speaker_metric=self.scorers.speaker.name if self.scorers.speaker else None,
+            models=self.scorers.models,
+            columns=self._columns,
             software={name: importlib.metadata.version(name) for name in _SOFTWARE},
             interval=(
                 f"95% studentised bootstrap, {intervals.RESAMPLES:,} resamples of "
@@ -105,9 +118,13 @@ class Evaluator:
             ),
             not_run=self._not_run(scores),
             notes=notes,
-            real=self._scores(real, measured, folder, is_real=True) if real else None,
+            real=real,
             **dict(scores),
-        )
+        ).at(folder)
+        if saves:
+            write_versa_files(takes, folder)
+            results.save(folder)
+        return results
 
     def _references(self) -> dict[str, str]:
         items, protocol = self._set.items, self._protocol
@@ -125,11 +142,13 @@ class Evaluator:
             )
         return asked
 
-    def _inputs(self, what: str, paths: Mapping[str, Path | None]) -> dict[str, Clip]:
+    def _inputs(
+        self, what: str, paths: Mapping[str, Path | None], is_needed: bool
+    ) -> dict[str, Clip]:
         """The list's own recordings, by item. A fault in one is the list's, not the system's."""
         opened = {path: _open(path) for path in dict.fromkeys(paths.values()) if path}
         clips = {key: clip for key, path in paths.items() if path and (clip := opened[path][0])}
-        if opened and len(clips) < len(paths):
+        if is_needed and opened and len(clips) < len(paths):
             lost = next(key for key in paths if key not in clips)
             reason = opened[path][1] if (path := paths[lost]) else "the list names none"
             self._notes.append(
@@ -138,7 +157,7 @@ class Evaluator:
             )
         return clips
 
-    def _takes(self, outputs: Outputs) -> list[_Take]:
+    def _takes(self, outputs: Outputs) -> list[Take]:
         takes = []
         for item in self._set.items:
             codec_prompt = None
@@ -155,23 +174,32 @@ class Evaluator:
                     raise MaskGCTError(
                         f"`run` has not yet made {path} with this system: run it to the end first"
                     )
-                takes.append(_Take(item, seed, clip, fault, receipt, codec_prompt))
+                own = self._prompts.get(item.id), self._real.get(item.id), codec_prompt
+                takes.append(Take(item, seed, clip, fault, *own, synthesis_seconds(path)))
         if not any(take.clip for take in takes):
             raise NotRunError(outputs.system.name, f"no output can be read; {takes[0].fault}")
         return takes
 
-    def _clips(self, takes: Sequence[_Take]) -> tuple[list[Clip], list[Clip]]:
-        return (
-            [*(take.clip for take in takes if take.clip), *self._real.values()],
-            [*self._prompts.values(), *(take.codec_prompt for take in takes if take.codec_prompt)],
-        )
+    def _scores(self, groups: Sequence[Sequence[Take]], folder: Path) -> list[ScoredItems | None]:
+        """The ASR model comes last: it is the slowest, and another's fault should show first."""
+        every = [take for takes in groups for take in takes]
+        answers = [(m, self.scorers.answers(m, m.clips(every))) for m in self.scorers.working]
+        transcripts = self.scorers.transcripts([take.clip for take in every if take.clip])
+        scored = []
+        for takes in groups:
+            by_metric = [
+                m.item_scores(takes, own) for m, own in answers if m in self.scorers.working
+            ]
+            rows = [
+                self._row(
+                    take, transcripts, {k: v for own in scores for k, v in own.items()}, folder
+                )
+                for take, *scores in zip(takes, *by_metric, strict=True)
+            ]
+            scored.append(self._summarize(rows) if rows else None)
+        return scored
 
-    def _scores(
-        self, takes: Sequence[_Take], measured: Scores, folder: Path, is_real: bool
-    ) -> ScoredItems:
-        strangers = self._strangers(measured)
-        rows = [self._row(take, measured, strangers, folder, is_real) for take in takes]
-        metrics = metrics_of(self._protocol.metric, self._protocol.average, self._speaker)
+    def _summarize(self, rows: list[Row]) -> ScoredItems:
         seeds = {row.seed for row in rows}
         missing = [
             row.id if len(seeds) == 1 else f"{row.id} (seed {row.seed})"
@@ -181,50 +209,28 @@ class Evaluator:
         return ScoredItems(
             expected=len(self._set.items) * len(seeds),
             scored=len(rows) - len(missing),
-            metrics={m.name: estimate for m in metrics if (estimate := m.estimate(rows))},
+            metrics={c.name: estimate for c in self._columns if (estimate := c.estimate(rows))},
             missing=missing,
             items=rows,
         )
 
-    def _strangers(self, measured: Scores) -> dict[str | None, NDArray]:
-        """For each speaker, the mean embedding of all other speakers' prompts."""
-        sums, counts = defaultdict[str | None, NDArray](lambda: np.zeros(1)), Counter[str | None]()
-        for item in self._set.items:
-            if prompt := self._prompts.get(item.id):
-                sums[item.speaker] = sums[item.speaker] + measured.voices[prompt.content]
-                counts[item.speaker] += 1
-        if len(sums) < 2:
-            return {}
-        whole, total = sum(sums.values()), counts.total()
-        return {speaker: (whole - sums[speaker]) / (total - counts[speaker]) for speaker in sums}
-
     def _row(
-        self,
-        take: _Take,
-        measured: Scores,
-        strangers: Mapping[str | None, NDArray],
-        folder: Path,
-        is_real: bool,
+        self, take: Take, transcripts: Mapping[str, str], more: Mapping[str, float], folder: Path
     ) -> Row:
         item, clip = take.item, take.clip
-        transcript = measured.transcripts[clip.content].strip() if clip else ""
+        transcript = transcripts[clip.content].strip() if clip else ""
         asked, heard = self._asked[item.id], self._protocol.heard(transcript)
         errors = count_errors(asked, heard)
-        scores = {self._protocol.metric: errors.percent}
-        if self._speaker and (prompt := self._prompts.get(item.id)):
-            against: dict[str, NDArray] = {self._speaker: measured.voices[prompt.content]}
-            if take.codec_prompt:
-                against[codec_name(self._speaker)] = measured.voices[take.codec_prompt.content]
-            if clip and strangers:
-                against[f"{self._speaker}_others"] = strangers[item.speaker]
-            for name, voice in against.items():
-                scores[name] = float(measured.voices[clip.content] @ voice) if clip else 0.0
-        if self._scorers.utmos:
-            scores["utmos"] = measured.opinions[clip.content] if clip else _WORST_OPINION
-        if clip and not is_real and (real := self._real.get(item.id)):
-            scores["duration_error"] = 100 * abs(clip.seconds / real.seconds - 1)
-        if clip and take.receipt and take.receipt.seconds is not None:
-            scores["rtf"] = take.receipt.seconds / clip.seconds
+        counts = errors.substitutions, errors.deletions, errors.insertions
+        scores = {self._protocol.metric: errors.percent, **more}
+        scores |= {
+            kind: 100 * n / errors.units for kind, n in zip(ERROR_KINDS, counts, strict=True)
+        }
+        scores[OVER_50] = 100.0 * (errors.percent > 50)
+        if clip and take.real:
+            scores[DURATION_ERROR.name] = 100 * abs(clip.seconds / take.real.seconds - 1)
+        if clip and take.synthesis_seconds is not None:
+            scores[RTF.name] = take.synthesis_seconds / clip.seconds
         return Row(
             id=item.id,
             seed=take.seed,
@@ -243,15 +249,17 @@ class Evaluator:
 
     def _not_run(self, scores: ScoredItems) -> dict[str, str]:
         reasons = {
-            "utmos": self._scorers.why_no_utmos,
-            "duration_error": "no output has a real recording beside it",
-            "rtf": "no times were recorded; `maskgct-eval run` records them",
-        }
-        if speaker := self._speaker:
-            reasons[speaker] = "the list has no prompts that can be read"
-            reasons[codec_name(speaker)] = "the outputs have no folder codec_prompts"
-        if speaker != "sim_o":
-            reasons["sim_o"] = "the speaker model is not the official wavlm_large_finetune.pth"
+            m.name: f"it needs {m.needs}" for m in self.scorers.metrics
+        } | self.scorers.not_run
+        reasons[DURATION_ERROR.name] = "no output has a real recording beside it"
+        reasons[RTF.name] = (
+            "no times were recorded; `maskgct-eval run` and `maskgct batch` record them"
+        )
+        if speaker := self.scorers.speaker:
+            reasons[speaker.columns()[1].name] = "the outputs have no folder codec_prompts"
+        reasons.setdefault(
+            "sim_o", "the speaker model is not the official wavlm_large_finetune.pth"
+        )
         return {name: reason for name, reason in reasons.items() if name not in scores.metrics}
 
 

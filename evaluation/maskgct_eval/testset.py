@@ -3,8 +3,10 @@
 import dataclasses
 import functools
 import hashlib
+import itertools
 import json
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,16 +25,24 @@ _NUMBERED = re.compile(r"(\d+)(-\d+){1,2}")
 class TestSet:
     __test__ = False  # to pytest
 
-    path: Path
+    name: str
     kind: Kind
     language: str
     items: Sequence[Item]  # each with its speaker
+    metrics: Sequence[str] = ()  # that are measured by default on this set
 
     @classmethod
     def read(cls, path: Path, corpus: Path | None = None, language: str | None = None) -> "TestSet":
         """`corpus` is where LibriSpeech is, for a list that holds its ids alone."""
         path = list_in(path)
         kind, items = read_any_list(path, corpus, language)
+        return cls.of("/".join(path.resolve().parts[-2:]), kind, items, language, path)
+
+    @classmethod
+    def of(
+        cls, name: str, kind: Kind, items: Sequence[Item], language: str | None, path: object
+    ) -> "TestSet":
+        """`path` names the items' source in errors."""
         if not items:
             raise MaskGCTError(f"{path} has no items")
         if bare := [item.id for item in items if not item.text]:
@@ -41,7 +51,13 @@ class TestSet:
             dataclasses.replace(item, speaker=_speaker(item), text=" ".join(item.text.split()))
             for item in items
         ]
-        return cls(path, kind, (language or _language(path, items)).lower(), items)
+        return cls(name, kind, (language or _language(path, items)).lower(), items)
+
+    def few(self, count: int) -> "TestSet":
+        """The speakers take turns, so that each is used before any is used twice."""
+        if count >= len(self.items):
+            return self
+        return dataclasses.replace(self, items=in_turns(self.items)[:count])
 
     @property
     def recordings(self) -> list[Path]:
@@ -52,6 +68,13 @@ class TestSet:
         """Of the ids, their words and their prompts' names: the same wherever the files lie."""
         rows = ((i.id, re.findall(r"\w+", i.text), i.prompt and i.prompt.stem) for i in self.items)
         return hashlib.sha256(json.dumps(sorted(rows)).encode()).hexdigest()  # as results store it
+
+
+def in_turns(items: Sequence[Item]) -> list[Item]:
+    by_speaker = defaultdict(list)
+    for item in items:
+        by_speaker[item.speaker].append(item)
+    return [item for turn in itertools.zip_longest(*by_speaker.values()) for item in turn if item]
 
 
 def corpus_transcript(item: Item) -> str | None:
@@ -71,7 +94,7 @@ def _speaker(item: Item) -> str:
     return numbered[1] if numbered else f"{item.prompt.parent.name}/{item.prompt.stem}"
 
 
-def _language(path: Path, items: Sequence[Item]) -> str:
+def _language(path: object, items: Sequence[Item]) -> str:
     stated = sorted({item.language.lower() for item in items if item.language})
     if len(stated) > 1:
         raise MaskGCTError(f"{path} mixes {' and '.join(stated)}: make a list for each language")

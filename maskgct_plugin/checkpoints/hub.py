@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -53,8 +54,9 @@ def cached_folder(name: str, files: Sequence[str], revision: str | None = None) 
 
 
 def commit_of(folder: Path) -> str | None:
-    """Of a folder in the hub's cache."""
-    return folder.name if folder.parent.name == "snapshots" else None
+    """Of a folder in the hub's cache. ModelScope's has the same layout, but names branches."""
+    is_commit = folder.parent.name == "snapshots" and re.fullmatch("[0-9a-f]{40}", folder.name)
+    return folder.name if is_commit else None
 
 
 def _download(

@@ -19,13 +19,13 @@ from maskgct_plugin.jobs import WHOLE, Job
 if TYPE_CHECKING:
     from maskgct_plugin.checkpoints.checkpoint import Checkpoint
     from maskgct_plugin.formats.lists import Item
+    from maskgct_plugin.origin import Origin
     from maskgct_plugin.sampling.presets import Preset
     from maskgct_plugin.tts import MaskGCT
 
 log = logging.getLogger(__name__)
 
 _TOGETHER = {"cpu": 8, "cuda": 64}  # items between one saving and the next
-_MAX_REAL_SECONDS = 3600
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,13 +45,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from maskgct_plugin.formats.any_list import read_any_list
+    from maskgct_plugin.formats.lists import true_seconds
     from maskgct_plugin.locks import lock_folder
     from maskgct_plugin.synthesis.seeds import choose_seed
 
     choose_seed(args.seed)
     _, items = read_any_list(args.list, args.corpus, args.language, not (args.prompt or args.voice))
     if args.true_lengths:
-        items = list(map(_at_true_length, items))
+        items = [dataclasses.replace(item, duration=true_seconds(item)) for item in items]
     options.check_voices(args)
     if not (args.prompt or args.voice) and (bare := [item.id for item in items if not item.prompt]):
         raise MaskGCTError(f"the item {bare[0]} has no prompt: give --prompt or --voice")
@@ -63,17 +64,6 @@ def run(args: argparse.Namespace) -> None:
         return
     with lock_folder(args.out_dir, args.job):
         _run_share(args, checkpoint, preset, items)
-
-
-def _at_true_length(item: "Item") -> "Item":
-    from maskgct_plugin.audio.recording import Recording
-
-    if item.duration:
-        return item
-    if not item.reference:
-        raise MaskGCTError(f"the item {item.id} has neither a duration nor a real recording")
-    real = Recording.read(item.reference, _MAX_REAL_SECONDS, "the real recording")
-    return dataclasses.replace(item, duration=real.seconds)
 
 
 def _run_share(
@@ -90,7 +80,9 @@ def _run_share(
     failed, how = list[str](), f"model {args.model}, seed {seed}"
     if wanted:
         tts = options.load(args, checkpoint)
-        failed, factor = _synthesize(args, tts, preset, wanted, inputs, seed)
+        lengths = "given" if any(item.duration for item in items) else "estimated"
+        origin = _origin(args, tts, preset, seed, "true" if args.true_lengths else lengths)
+        failed, factor = _synthesize(args, tts, preset, wanted, inputs, origin)
         how = options.describe(args, tts, seed, factor)
 
     kept = f", and reused {len(share) - len(wanted)}" * args.skip_existing
@@ -113,15 +105,14 @@ def _synthesize(
     preset: "Preset",
     items: Sequence["Item"],
     inputs: Mapping[str, str],
-    seed: int,
+    origin: "Origin",
 ) -> tuple[list[str], float | None]:
     """Returns the ids that failed, and the real-time factor."""
     from tqdm import tqdm
 
     from maskgct_plugin.synthesis import reuse
 
-    tts.get_ready(preset)
-    together, failed = _TOGETHER[tts.device.type], list[str]()
+    together, failed, seed = _TOGETHER[tts.device.type], list[str](), origin.seed
     open_voice = functools.lru_cache(together)(functools.partial(tts.resolve_voice, preset=preset))
     style = args.style_prompt and open_voice(
         args.style_prompt, args.style_prompt_text, language=args.language
@@ -130,7 +121,7 @@ def _synthesize(
     seconds, start = 0.0, time.perf_counter()
     with tqdm(total=len(items), desc="Synthesising", delay=1, leave=False, disable=None) as bar:
         for first in range(0, len(items), together):
-            prepared = {}
+            prepared, began = {}, time.perf_counter()
             for item in (group := items[first : first + together]):
                 with _naming(item.id, failed):
                     voice, language = (
@@ -142,16 +133,40 @@ def _synthesize(
                     )
                 if item not in prepared:  # an older file must not pass for this item's
                     _out(args, item).unlink(missing_ok=True)
-            for item, speech in zip(
-                prepared, tts.synthesize_batch(list(prepared.values())), strict=True
-            ):
+            speeches = tts.synthesize_batch(list(prepared.values()))
+            factor = (time.perf_counter() - began) / (sum(s.seconds for s in speeches) or 1)
+            for item, speech in zip(prepared, speeches, strict=True):
                 speech.save(_out(args, item))
+                origin.record(_out(args, item), factor * speech.seconds)
                 # One that lacks something is made again, so that each run reports it.
                 is_whole = not any(piece.left_out for piece in speech.pieces)
                 reuse.record(_out(args, item), inputs[item.id] if is_whole else "incomplete")
                 seconds += speech.seconds
             bar.update(len(group))
     return failed, (time.perf_counter() - start) / seconds if seconds else None
+
+
+def _origin(
+    args: argparse.Namespace, tts: "MaskGCT", preset: "Preset", seed: int, lengths: Any
+) -> "Origin":
+    import torch
+
+    from maskgct_plugin.checkpoints.hub import revision_of
+    from maskgct_plugin.origin import Origin, processor
+
+    tts.get_ready(preset)
+    is_gpu = tts.device.type == "cuda"
+    unit = (
+        torch.cuda.get_device_name(tts.device) if is_gpu else f"{torch.get_num_threads()} thread(s)"
+    )
+    used = {"precision": tts.precision, "best_of": args.best_of}
+    return Origin(
+        revision=revision_of(tts.checkpoint.fetch()),
+        seed=seed,
+        lengths=lengths,
+        settings={"preset": preset.model_dump(mode="json"), **used},
+        hardware=f"{processor()}, {unit}, in batches",
+    )
 
 
 def _fingerprints(

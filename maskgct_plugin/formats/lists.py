@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from maskgct_plugin.audio.output import is_recording
+from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.errors import MaskGCTError, quoted
 from maskgct_plugin.formats.tables import MAX_MEGABYTES, Row, find_header, read_sheet
 from maskgct_plugin.text.files import read_lines
@@ -29,6 +30,7 @@ _FILE_NAME = re.compile(r'(?!\.)[^/\\:*?"<>|\x00-\x1f]+')
 _AUDIO_NAME = re.compile(r"\S*\.(wav|flac|mp3|ogg|opus|m4a|safetensors)", re.IGNORECASE)
 _FILE_PATH = re.compile(r".*\S\.[A-Za-z]\w{1,3}|\S+/\S+")
 _MAX_ID_BYTES = 200
+_MAX_REAL_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,14 @@ def real_recording(item: Item, list_path: Path) -> Path | None:
     """The one that the row names, or else SeedTTS's `wavs/<id>.wav`, unless we wrote that."""
     beside = list_path.parent / "wavs" / f"{item.id}.wav"
     return item.reference or (beside if beside.exists() and is_recording(beside) else None)
+
+
+def true_seconds(item: Item) -> float:
+    if item.duration:
+        return item.duration
+    if not item.reference:
+        raise MaskGCTError(f"the item {item.id} has neither a duration nor a real recording")
+    return Recording.read(item.reference, _MAX_REAL_SECONDS, "the real recording").seconds
 
 
 def has_header(path: Path, language: str | None = None) -> bool:

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from maskgct_plugin.audio.units import FEATURE_SAMPLE_RATE, FRAME_RATE, frames_to_samples
 from maskgct_plugin.errors import MaskGCTError
-from maskgct_plugin.pretrained.loading import load_asr, quietly
+from maskgct_plugin.pretrained.loading import load_model, quietly
 from maskgct_plugin.text.symbols import UNSPACED
 
 _HOP = FEATURE_SAMPLE_RATE // FRAME_RATE
@@ -35,7 +35,7 @@ class CtcModel:
     def __init__(self, name: str, device: torch.device) -> None:
         from transformers import AutoModelForCTC
 
-        self._model, self._processor = load_asr(AutoModelForCTC, name, device)
+        self._model, self._processor = load_model(AutoModelForCTC, name, device)
         if getattr(self._model.config, "inputs_to_logits_ratio", None) != _HOP:
             raise MaskGCTError(f"the aligner {name} is not a wav2vec 2.0 of 50 frames a second")
         tokenizer, self.name = self._processor.tokenizer, name

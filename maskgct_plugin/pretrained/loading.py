@@ -36,10 +36,10 @@ def check_whole(report: dict[str, Any], what: str) -> None:
         raise MaskGCTError(f"{what} lacks {missing[0]}")
 
 
-def load_asr(
-    kind: Any, name: str, device: torch.device, revision: str | None = None
+def load_model(
+    kind: Any, name: str, device: torch.device, revision: str | None = None, inputs: Any = None
 ) -> tuple[Any, Any]:
-    """A model of the class `kind`, in fp32, and its processor."""
+    """A model of the class `kind`, in fp32, and its processor, or what the class `inputs` loads."""
     from transformers import AutoProcessor
 
     # The weights come first: `transformers` would fetch them unchecked and, here, unseen.
@@ -47,11 +47,11 @@ def load_asr(
     options: Any = {"revision": commit_of(folder), "trust_remote_code": False}
     try:
         with quietly():
-            processor = AutoProcessor.from_pretrained(name, **options)
+            processor = (inputs or AutoProcessor).from_pretrained(name, **options)
             model, report = kind.from_pretrained(
                 name, dtype=torch.float32, output_loading_info=True, **options
             )
     except (OSError, RuntimeError, ValueError, SafetensorError) as error:
-        raise MaskGCTError(f"cannot load the ASR model {name}: {first_line(error)}") from error
-    check_whole(report, f"the ASR model {name}")
+        raise MaskGCTError(f"cannot load the model {name}: {first_line(error)}") from error
+    check_whole(report, f"the model {name}")
     return model.eval().to(device), processor

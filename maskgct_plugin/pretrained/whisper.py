@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from maskgct_plugin.audio.units import FEATURE_SAMPLE_RATE
 from maskgct_plugin.errors import MaskGCTError
-from maskgct_plugin.pretrained.loading import load_asr, quietly
+from maskgct_plugin.pretrained.loading import load_model, quietly
 
 
 class Whisper:
@@ -18,7 +18,7 @@ class Whisper:
         from transformers import WhisperForConditionalGeneration as Network
 
         self._name, self._device = name, device
-        self._model, self._processor = load_asr(Network, name, device, revision)
+        self._model, self._processor = load_model(Network, name, device, revision)
         tokens = getattr(self._model.generation_config, "lang_to_id", None) or {}
         self._languages = {index: token.strip("<|>") for token, index in tokens.items()}
 

@@ -42,7 +42,7 @@ def test_librispeech_prepares_the_corpus_and_decodes_the_pairs(clips, pairs, tmp
     assert list(read_table(tmp_path / "data/train/text")) == [key for key, _, _ in clips[:6]]
     assert len(json.loads((tmp_path / "dump/dev/00000/source.json").read_text())["clips"]) == 3
 
-    options += ["--download_model", "nano", "--preset", "fast", "--scoring_args", "--utmos none"]
+    options += ["--download_model", "nano", "--preset", "fast", "--scoring_args", "--metrics none"]
     options += ["--asr", "openai/whisper-tiny", "--speaker", "none"]
     assert "2 of 3 items" in recipes.run("librispeech", tmp_path, *options).stdout
     assert decoded(tmp_path, "librispeech_pc") == sorted(line.split("\t")[3] for line in lines)

@@ -9,7 +9,7 @@ from maskgct_eval.intervals import Estimate
 from maskgct_eval.results import Results
 from maskgct_eval.testset import TestSet
 
-JUDGES = ["--asr", "facebook/wav2vec2-base-960h", "--speaker", "resemblyzer", "--utmos", "none"]
+JUDGES = ["--asr", "facebook/wav2vec2-base-960h", "--speaker", "resemblyzer", "--metrics", "none"]
 
 
 @pytest.fixture
@@ -37,8 +37,8 @@ def test_verdicts(gap, limit, lower_is_better, expected):
 
 def test_each_speaker_is_heard_before_any_is_heard_twice(data):
     whole = TestSet.read(data[1])
-    assert len({item.speaker for item in checking.few_of(whole, 3).items}) == 3
-    assert set(checking.few_of(whole, 999).items) == set(whole.items)
+    assert len({item.speaker for item in whole.few(3).items}) == 3
+    assert set(whole.few(999).items) == set(whole.items)
 
 
 def test_weights_that_cannot_speak_fail_and_real_speech_passes(

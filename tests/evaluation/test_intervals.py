@@ -73,3 +73,16 @@ def test_the_two_averages():
 def test_degenerate_samples_give_finite_intervals(values):
     estimate = weighted_mean(values, 1, np.arange(len(values)))
     assert min(values) <= estimate.low <= estimate.value <= estimate.high <= max(values)
+
+
+def test_two_failures_in_twelve_get_the_binomial_interval():
+    """Clopper and Pearson's is 2.1 to 48.4."""
+    exact = weighted_mean([0] * 10 + [100] * 2, 1, np.arange(12))
+    assert (exact.low, exact.high) == pytest.approx((2.1, 48.4), abs=1)
+    rates = weighted_mean([0, 4, 0, 9, 0, 0, 6, 0, 3, 0, 100, 100], 1, np.arange(12))
+    assert 2 < rates.low < 6 and 45 < rates.high < 53
+
+
+def test_a_share_of_none_is_not_certain():
+    share = weighted_mean([0] * 30, 1, np.arange(30), span=(0, 100))
+    assert (share.low, share.high) == pytest.approx((0, 100 * (1 - 0.025 ** (1 / 30))), abs=0.5)

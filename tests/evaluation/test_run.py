@@ -1,7 +1,6 @@
 """`run` and `ablate`: our model, commands, and the peers' adapters."""
 
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import soundfile
 import yaml
 
 from maskgct_eval.cli import ablate
-from maskgct_eval.systems import Systems
+from maskgct_eval.systems.plan import Systems
 from maskgct_plugin import MaskGCTError
 
 TEXTS = {"a": "Good morning.", "b": "--help $(touch hacked); {out}"}
@@ -59,7 +58,7 @@ def frames(path):
 
 def test_ours_speaks_as_the_api_does_and_is_scored(run, nano, voice, prompt):
     system = {"kind": "maskgct", "model": "nano", "preset": "fast", "device": "cpu"}
-    scorers = ["--asr", "openai/whisper-tiny", "--speaker", "resemblyzer", "--utmos", "none"]
+    scorers = ["--asr", "openai/whisper-tiny", "--speaker", "resemblyzer", "--metrics", "none"]
     status, printed, _ = run(system, {"a": TEXTS["a"]}, (0, 1), "--score", *scorers)
     assert status == 0 and "| x | 2/2 |" in printed and Path("out/report.html").exists()
     expected = nano.synthesize(TEXTS["a"], voice=voice, seed=1, preset="fast").audio
@@ -67,6 +66,11 @@ def test_ours_speaks_as_the_api_does_and_is_scored(run, nano, voice, prompt):
     results = read("out/x/results.json")
     assert {"rtf", "resemblyzer_codec", "duration_error"} <= results["metrics"].keys()
     assert results["system"]["seeds"] == [0, 1] and results["system"]["lengths"] == "estimated"
+    resolved = results["system"]["resolved"]
+    assert (
+        resolved["preset"] == nano.preset("fast").model_dump(mode="json")
+        and resolved["precision"] == "fp32"
+    )
     assert results["system"]["revision"].startswith("sha256:") and results["system"]["hardware"]
 
 
@@ -85,11 +89,12 @@ def test_an_ablation_changes_what_it_names(evaluate, prompt, tmp_path, monkeypat
     (tmp_path / "l.csv").write_text(
         f'id,text,prompt,prompt_text,duration\na,Good day.,{prompt[0]},"{prompt[1]}",2'
     )
-    options = ["--model", "nano", "--preset", "fast", "--sweeps", "steps", "--utmos", "none"]
+    options = ["--model", "nano", "--preset", "fast", "--sweeps", "steps", "--metrics", "none"]
     options += ["--asr", "openai/whisper-tiny", "--speaker", "none", "--out", tmp_path]
     status, printed, _ = evaluate("ablate", tmp_path / "l.csv", *options)
     assert status == 0 and "Paired differences from fast" in printed
     assert frames(tmp_path / "Length x0.7/seed0/a.wav") == 33_600
+    assert frames(tmp_path / "T2S steps 5/seed0/a.wav") == 48_000
     base, fewer = (soundfile.read(tmp_path / n / "seed0/a.wav")[0] for n in ("fast", "T2S steps 5"))
     assert base.shape == fewer.shape and not np.allclose(base, fewer)
 
@@ -152,43 +157,3 @@ def test_the_examples_are_valid():
     examples = (Path(__file__).parents[2] / "evaluation/examples").glob("*.yaml")
     kinds = {system.kind for path in examples for system in Systems.read(path).systems.values()}
     assert len(kinds) == 6
-
-
-RANDOM_F5 = """
-import torch, yaml
-from importlib.resources import files
-from f5_tts.model import CFM, DiT
-from f5_tts.model.utils import get_tokenizer
-from safetensors.torch import save_file
-from vocos import Vocos
-
-config = yaml.safe_load(files("f5_tts").joinpath("configs/F5TTS_Small.yaml").read_text())["model"]
-symbols, count = get_tokenizer(str(files("f5_tts") / "infer/examples/vocab.txt"), "custom")
-model = CFM(transformer=DiT(**config["arch"], text_num_embeds=count, mel_dim=100))
-save_file({"ema_model." + k: v for k, v in model.state_dict().items()}, "f5.safetensors")
-small = dict(dim=8, intermediate_dim=8, num_layers=1)
-parts = {
-    "feature_extractor": ("feature_extractors.MelSpectrogramFeatures", {}),
-    "backbone": ("models.VocosBackbone", dict(input_channels=100, **small)),
-    "head": ("heads.ISTFTHead", dict(dim=8, n_fft=1024, hop_length=256, padding="center")),
-}
-parts = {k: {"class_path": "vocos." + c, "init_args": a} for k, (c, a) in parts.items()}
-yaml.dump(parts, open("config.yaml", "w"))
-torch.save(Vocos.from_hparams("config.yaml").state_dict(), "pytorch_model.bin")
-"""
-
-
-def test_the_real_f5_tts_is_driven(run, request):
-    if not (python := request.config.getoption("--f5-python")):
-        pytest.skip("needs --f5-python: an environment with the package f5-tts")
-    subprocess.run([python, "-c", RANDOM_F5], check=True)
-    load = {"model": "F5TTS_Small", "ckpt_file": "f5.safetensors", "vocoder_local_path": "."}
-    system = {"kind": "f5-tts", "python": str(python), "load": load, "options": {"nfe_step": 1}}
-    status, _, error = run(
-        system | {"lengths": True, "length_scale": 0.25}, {"a": "Good morning."}, (0, 1)
-    )
-    assert status == 0, error
-    first, second = (soundfile.read(f"out/x/seed{seed}/a.wav")[0] for seed in (0, 1))
-    wanted = soundfile.info(Path("meta.lst").read_text().split("|")[2]).duration / 4
-    assert len(first) / 24_000 == pytest.approx(wanted, abs=0.03) and not np.allclose(first, second)
-    assert read("out/x/system.json")["revision"].startswith("f5-tts ")

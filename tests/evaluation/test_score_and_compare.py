@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 from types import SimpleNamespace
@@ -10,14 +11,14 @@ import pytest
 import soundfile
 
 from maskgct_eval.cli.main import main
+from maskgct_eval.metrics.resemblyzer import Resemblyzer
 from maskgct_eval.report.comparison import Comparison
-from maskgct_eval.report.text import latex, markdown
+from maskgct_eval.report.paper import PaperTable
 from maskgct_eval.results import Model, Results
 from maskgct_eval.scorers.asr import Whisper
-from maskgct_eval.scorers.speakers import Resemblyzer
 from maskgct_eval.testset import TestSet
 
-JUDGES = ["--asr", "openai/whisper-tiny", "--speaker", "resemblyzer", "--utmos", "none"]
+JUDGES = ["--asr", "openai/whisper-tiny", "--speaker", "resemblyzer", "--metrics", "none"]
 MARKUP = '=1+1 <img src=x onerror="alert(1)"> \\input{x} 5% & $y$ | *z*'
 VOICES = {"a": "en-us", "b": "en-us", "c": "en-us+f3", "d": "en-us+f3"}
 TEXTS = {
@@ -62,7 +63,10 @@ def test_missing_outputs_count_as_wrong_and_are_listed(scored):
     bad = scored.bad
     assert (bad["expected"], bad["scored"], bad["missing"]) == (4, 2, ["b", "d"])
     for row in bad["items"][1::2]:
-        assert row["deletions"] == row["units"] and row["scores"] == {"wer": 100, "resemblyzer": 0}
+        assert row["deletions"] == row["units"] and row["scores"] == {
+            **{"wer": 100, "resemblyzer": 0, "over_50": 100},
+            **{"substitution_rate": 0, "deletion_rate": 100, "insertion_rate": 0},
+        }
         assert f"{row['id']}.wav" in row["fault"] and str(scored.folder) not in row["fault"]
     assert "2 of 4 outputs are missing" in bad["notes"][0]
 
@@ -75,6 +79,9 @@ def test_both_averages_follow_from_the_rows(scored):
     rates = [100 * w / n for w, n in zip(wrong, words, strict=True)]
     assert metrics["wer"] == metrics["wer_mean"] != metrics["wer_pooled"]
     assert metrics["wer"]["value"] == pytest.approx(sum(rates) / 4)
+    kinds = [metrics[f"{kind}_rate"]["value"] for kind in ("substitution", "deletion", "insertion")]
+    assert sum(kinds) == pytest.approx(metrics["wer"]["value"]) and min(kinds[1:]) > 0
+    assert metrics["over_50"]["value"] == 25 * sum(rate > 50 for rate in rates) >= 50
     assert all(m["low"] <= m["value"] <= m["high"] for m in metrics.values())
 
 
@@ -85,7 +92,7 @@ def test_the_results_say_how_they_were_made(scored):
     assert "openai/whisper-tiny, not openai/whisper-large-v3" in good["protocol"]["departures"][0]
     assert len(good["models"]["recogniser"]["revision"]) == 40
     assert not {"sim_o", "sim_r"} & good["metrics"].keys()
-    assert {"sim_o", "utmos", "rtf"} <= good["not_run"].keys()
+    assert {"sim_o", "rtf"} <= good["not_run"].keys()
 
 
 def test_the_real_recordings_are_scored_alike(scored):
@@ -140,7 +147,7 @@ def test_hubert_counts_against_librispeechs_own_spelling(pairs, evaluate, tmp_pa
         "--out",
         tmp_path,
         *scorers,
-        "--utmos",
+        "--metrics",
         "none",
     )
     (row,) = Results.load(tmp_path / "results.json").items
@@ -152,9 +159,10 @@ def test_markup_stays_text_in_csv_markdown_and_latex(scored):
         assert [row["text"] for row in csv.DictReader(file)][2] == "'" + MARKUP
     comparison = Comparison.read([scored.folder / "good-out", scored.folder / "bad-out"])
     escaped = r'=1+1 \<img src=x onerror="alert(1)"\> \\input{x} 5% \& \$y\$ \| \*z\*'
-    assert f"| {escaped} | 2/4 |" in markdown(comparison)
-    assert r"\textbackslash{}input\{x\} 5\% \& \$y\$ \textbar{} {*}z{*} & 2/4" in latex(comparison)
-    assert r"\input" not in latex(comparison)
+    assert f"| {escaped} | 2/4 |" in str(comparison)
+    latex = re.sub(r"(?m)^%.*", "", PaperTable(comparison.results).latex())
+    assert r"\textbackslash{}input\{x\} 5\% \& \$y\$ \textbar{} {*}z{*}$^\dagger$ & " in latex
+    assert r"\input" not in latex and "<img" not in comparison._repr_html_()
 
 
 def test_differences_are_paired(scored):
@@ -177,7 +185,7 @@ def test_published_rows_are_quoted_only_where_they_match(scored):
             "speaker_metric": speaker,
             "not_run": {},
         }
-        return markdown(Comparison([results.model_copy(update=changes)], [scored.folder]))
+        return str(Comparison([results.model_copy(update=changes)]))
 
     assert "| MaskGCT (quoted) | 2.623 | MaskGCT paper" in report() and "0.717" not in report()
     assert "| MaskGCT (quoted) | 2.623 | 0.717 |" in report(speaker="sim_o")
@@ -234,7 +242,12 @@ def test_the_page_stands_alone_in_chromium(scored, evaluate, page, tmp_path):
     ("arguments", "message"),
     [
         (["--protocol", "best"], "choose from seedtts-en"),
-        (["--speaker", "ecapa"], "is not wavlm, resemblyzer, none or a file"),
+        (["--speaker", "ecapa"], "is not wavlm, campplus, resemblyzer"),
+        (["--speaker", "stoi"], "is not wavlm, campplus, resemblyzer"),
+        (["--metrics", "mos"], "unknown metric 'mos'; choose from accent, campplus, distillmos"),
+        (["--metrics", "gone.py"], "cannot import the metric gone.py"),
+        (["--metrics", "utmos=gone.pt"], "UTMOS is not available: cannot read gone.pt"),
+        (["--metrics", "stoi=x"], "takes no model"),
         (["--asr", "."], "neither config.json nor config.yaml"),
         (["--out", "list.tsv/out"], "not a writable folder"),
         (["--batch-size", "0"], "invalid positive value"),

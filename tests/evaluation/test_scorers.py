@@ -10,10 +10,10 @@ import soundfile
 import torch
 
 from maskgct_eval.clips import Clip
+from maskgct_eval.metrics import find_metrics, sim_o
 from maskgct_eval.protocols import choose_protocol, count_errors
-from maskgct_eval.scorers import speakers
 from maskgct_eval.scorers.asr import open_asr
-from maskgct_eval.scorers.utmos import Utmos
+from maskgct_eval.scorers.base import Runtime
 from maskgct_plugin import MaskGCTError
 from maskgct_plugin.fingerprint import file_sha256
 
@@ -42,7 +42,13 @@ def chirp(tmp_path):
 
 
 def score(scorer, clip, folder):
-    return scorer.score([clip], folder / "cache", CPU)[clip.content]
+    return scorer.answers([clip], Runtime(folder / "cache", "cpu"))[clip.content]
+
+
+def opened(name):
+    (metric,) = find_metrics(name)
+    metric.open()
+    return metric
 
 
 def errors(text, transcript):
@@ -55,22 +61,24 @@ def test_the_verifier_agrees_with_the_official_code(chirp, tmp_path, monkeypatch
     assert len(tensors) == 711
     torch.save({"model": tensors}, path)
     del tensors
-    model = speakers.open_speaker_model(str(path))
-    embedding = np.array(score(model, chirp, tmp_path))
+    model = opened(f"sim_o={path}")
+    embedding = model.load(CPU)(model.read(chirp)).detach().numpy()
     np.testing.assert_allclose(embedding[:10], EMBEDDING_START, atol=1e-4)
     assert np.linalg.norm(embedding) == pytest.approx(EMBEDDING_NORM, abs=1e-4)
     assert embedding.sum() == pytest.approx(EMBEDDING_SUM, abs=3e-4)
 
-    assert model.metric == "other_wavlm"
-    monkeypatch.setattr(speakers, "OFFICIAL_SHA256", file_sha256(path))
-    assert speakers.open_speaker_model(str(path)).metric == "sim_o"
+    assert model.name == "other_wavlm"
+    monkeypatch.setattr(sim_o, "OFFICIAL_SHA256", file_sha256(path))
+    assert opened(f"sim_o={path}").name == "sim_o"
     path.unlink()
 
 
 def test_utmos_agrees_with_the_official_code_and_loads_strictly(chirp, tmp_path):
     tensors, path = published_checkpoints.utmos(), tmp_path / "utmos.pt"
     torch.save(tensors, path)
-    assert score(Utmos(path), chirp, tmp_path) == pytest.approx(OPINION, abs=1e-4)
+    assert score(opened(f"utmos={path}"), chirp, tmp_path) == pytest.approx(
+        {"utmos": OPINION}, abs=1e-4
+    )
 
     hollow = {name: torch.zeros(()).expand(tensor.shape) for name, tensor in tensors.items()}
     for broken, message in (
@@ -81,7 +89,7 @@ def test_utmos_agrees_with_the_official_code_and_loads_strictly(chirp, tmp_path)
     ):
         torch.save(broken, path)
         with pytest.raises(MaskGCTError, match=message):
-            score(Utmos(path), chirp, tmp_path)
+            score(opened(f"utmos={path}"), chirp, tmp_path)
 
 
 @pytest.mark.parametrize("name", ["openai/whisper-tiny", "facebook/wav2vec2-base-960h"])
@@ -113,7 +121,7 @@ def test_whisper_hears_past_thirty_seconds(prompt, tmp_path):
 
 def test_silence_is_like_no_voice(tmp_path):
     soundfile.write(tmp_path / "silence.wav", np.zeros(16_000), 16_000)
-    assert not any(score(speakers.Resemblyzer(), Clip.open(tmp_path / "silence.wav"), tmp_path))
+    assert not any(score(opened("resemblyzer"), Clip.open(tmp_path / "silence.wav"), tmp_path))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="CTranslate2's own cuBLAS is Linux's")

@@ -11,7 +11,7 @@ import yaml
 
 from maskgct_plugin.locks import lock_folder
 
-JUDGES = ["--asr", "openai/whisper-tiny", "--speaker", "none", "--utmos", "none"]
+JUDGES = ["--asr", "openai/whisper-tiny", "--speaker", "none", "--metrics", "none"]
 SCRIPT = """
 import shutil, sys, helper
 if sys.argv[2] in helper.REFUSED:
@@ -93,7 +93,7 @@ def test_a_system_that_did_not_run_is_listed_and_a_missing_item_counts(run, prom
     assert "| absent | its Python, " in rest and "| mute | its first 2 items failed" in rest
     assert "absent" not in rest.partition("## Paired")[2]
     assert json.loads(Path("out/partial/results.json").read_text())["metrics"]["wer"]["value"] >= 50
-    assert "absent &" in Path("out/results.tex").read_text() and "Not run" in out
+    assert "absent" not in Path("out/results.tex").read_text() and "Not run" in out
 
 
 def test_a_peer_that_goes_missing_keeps_its_audio_and_loses_its_score(run, evaluate):
@@ -126,4 +126,4 @@ def test_a_second_run_into_a_folder_is_refused(run):
 def test_the_list_is_not_overwritten_by_its_scores(run, evaluate):
     shutil.copy("meta.lst", "items.csv")
     status, _, err = evaluate("score", "items.csv", "code", "--out", ".", *JUDGES)
-    assert status == 1 and "would overwrite the list" in err
+    assert status == 1 and "would overwrite the input items.csv" in err

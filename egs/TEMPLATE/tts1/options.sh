@@ -54,8 +54,9 @@ inference_tag||names the decoding, in place of decode_PRESET_seedN and its optio
 plugins||Python files that register a mask schedule or a codec, separated by colons
 protocol||for scoring; by default that of the list, see maskgct-eval score --help
 asr||the ASR model; by default that of the protocol
-speaker|wavlm|the speaker model: wavlm for SIM-O, resemblyzer or none
-scoring_args||more options for maskgct-eval score, which choose metrics, such as "--utmos none"
+speaker|wavlm|the speaker model: wavlm for SIM-O, campplus, resemblyzer, weights or none
+metrics||further metrics, such as "distillmos,fsd,my_metric.py"; by default distillmos,utmos
+scoring_args||more options for maskgct-eval score, such as "--batch-size 32"
 peers||a YAML file of other systems to run and compare with, see maskgct-eval run
 datadir|data|
 dumpdir|dump|

@@ -1,6 +1,7 @@
 # The last stage: scores, comparisons, a listening test and RESULTS.md. Sourced by tts.sh.
 
 scorers=(--speaker "$speaker" --device "$device" ${protocol:+--protocol "$protocol"} ${asr:+--asr "$asr"})
+[ -z "$metrics" ] || scorers+=(--metrics "$metrics")
 read -ra more <<<"$scoring_args"
 scorers+=(${more[@]+"${more[@]}"})
 
@@ -25,9 +26,11 @@ score() {
 report() {
     name=$2 list=$(list_of "$2") out=$(folder_of "$@")
     [ -s "$list" ] || return 0
-    # Only `maskgct-eval run` knows whether a peer has changed, so with peers it is always asked.
+    # Only `maskgct-eval` knows whether a peer or a user's metric has changed, so then it is asked.
+    local always=$peers
+    [[ $metrics$scoring_args != *[.=]* ]] || always=true
     begins 15 "score $name" "$out/score.done" "list:$list" "model:$model" "folder:$out/wav" \
-        "$(key_of "$out/.decoded")" "${scorers[@]}" "$speaker" "folder:$asr" ${peers:+"$(date) $$"} \
+        "$(key_of "$out/.decoded")" "${scorers[@]}" "$speaker" "folder:$asr" ${always:+"$(date) $$"} \
         -- "$out/results.json" || return 0
     [ "$(cat "$out/.decoded" 2>/dev/null)" = "$(decoded_by "$name")" ] ||
         fail "$out/wav is not from this model, list and code: run stage 13"
@@ -62,9 +65,16 @@ report() {
     scored=true
 }
 
-scored=false not_run=
+scored=false not_run= tabled=()
 for set_name in $test_sets; do
-    for one_seed in $seed; do report "$one_seed" "$set_name"; done
+    for one_seed in $seed; do
+        report "$one_seed" "$set_name"
+        [ ! -f "$out/results.json" ] || tabled+=("$out")
+    done
+    for system in ${peers:+"${peer_names[@]}"}; do
+        system=$expdir/peers/$set_name/$system
+        compgen -G "$system/not_run/*" >/dev/null || [ ! -f "$system/results.json" ] || tabled+=("$system")
+    done
 done
 
 if [ $scored = true ]; then
@@ -77,7 +87,8 @@ if [ $scored = true ]; then
         fi
     done >"$exp/.RESULTS.md"
     mv "$exp/.RESULTS.md" "$exp/RESULTS.md"
-    echo "Wrote $exp/RESULTS.md"
+    maskgct-eval table "${tabled[@]}" --out "$exp" >/dev/null
+    echo "Wrote $exp/RESULTS.md, and table.tex with the sets side by side and the seeds pooled"
 fi
 if [ -n "$not_run" ]; then
     echo "error: these peers did not run, and have no score:$not_run" >&2

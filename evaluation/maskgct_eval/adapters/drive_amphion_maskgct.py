@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
+import types
 from collections.abc import Callable
 from typing import Any
 
 from amphion_checkout import enter
+from resolving import hub_weights, with_defaults
 
 _RATE = 24_000
 _FILES = {  # by the pipeline's names for its networks
@@ -19,18 +22,18 @@ _FILES = {  # by the pipeline's names for its networks
 }
 
 
-def load(settings: dict[str, Any]) -> Callable[[dict[str, Any]], None]:
-    device = enter(settings, "models/tts/maskgct", "d3de90f")
+def load(settings: dict[str, Any]) -> tuple[Callable[[dict[str, Any]], None], dict[str, Any]]:
+    device, amphion = _import(settings)
     import soundfile
     import torch
-    from huggingface_hub import snapshot_download
-    from models.tts.maskgct import maskgct_utils as amphion
     from safetensors.torch import load_model
 
-    folder = settings.get("weights") or snapshot_download(
-        "amphion/MaskGCT", allow_patterns=list(_FILES.values())
-    )
-    sizes = amphion.load_config("models/tts/maskgct/config/maskgct.json").model
+    folder = weights = settings.get("weights")
+    if not folder:
+        folder, weights = hub_weights("amphion/MaskGCT", list(_FILES.values()))
+    config = os.path.join(folder, "maskgct.json")  # of weights that have other sizes
+    config = config if os.path.exists(config) else "models/tts/maskgct/config/maskgct.json"
+    sizes = amphion.load_config(config).model
     networks = (
         amphion.build_semantic_codec(sizes.semantic_codec, device),
         *amphion.build_acoustic_codec(sizes.acoustic_codec, device),
@@ -59,4 +62,22 @@ def load(settings: dict[str, Any]) -> Callable[[dict[str, Any]], None]:
         )
         soundfile.write(request["out"], wave, _RATE)
 
-    return speak
+    options = with_defaults(pipeline.maskgct_inference, settings["options"])
+    return speak, {
+        "weights": weights,
+        "options": {k: v for k, v in options.items() if "language" not in k},
+    }
+
+
+def rehearse(settings: dict[str, Any]) -> None:
+    _import(settings)[1].g2p_("Good morning.", "en")
+
+
+def _import(settings: dict[str, Any]) -> tuple[str, Any]:
+    device = enter(settings, "models/tts/maskgct", "d3de90f")
+    # The releases of LangSegment that work have been withdrawn. Amphion sets it up on import,
+    # and calls it only for the language "auto", which no request has.
+    sys.modules["LangSegment"] = types.SimpleNamespace(setfilters=lambda _: None)  # type: ignore[assignment]
+    from models.tts.maskgct import maskgct_utils
+
+    return device, maskgct_utils

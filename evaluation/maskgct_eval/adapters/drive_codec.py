@@ -15,10 +15,10 @@ from maskgct_plugin.models.codecs.base import AcousticCodec
 from maskgct_plugin.runtime.device import choose_device
 
 
-def load(settings: dict[str, Any]) -> Callable[[dict[str, Any]], None]:
+def load(settings: dict[str, Any]) -> tuple[Callable[[dict[str, Any]], None], dict[str, Any]]:
     device = choose_device(settings["device"])
     (codec,) = load_parts(Checkpoint.open(settings["model"]), ["acoustic_codec"], device).values()
-    return lambda request: round_trip(codec, device, request["reference"], request["out"])
+    return lambda request: round_trip(codec, device, request["reference"], request["out"]), {}
 
 
 @torch.inference_mode()

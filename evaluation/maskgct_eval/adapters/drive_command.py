@@ -18,13 +18,13 @@ from typing import Any
 _FIELDS = ("id", "text", "language", "prompt", "prompt_text", "duration", "seed", "out")
 
 
-def load(settings: dict[str, Any]) -> Callable[[dict[str, Any]], None]:
+def load(settings: dict[str, Any]) -> tuple[Callable[[dict[str, Any]], None], dict[str, Any]]:
     command = settings["command"]
     if not shutil.which(command[0]):
         raise RuntimeError(f"there is no program {command[0]}")
     if any("{out}" in word for word in command):
-        return lambda request: _run_once(command, request)
-    return _Resident(command)
+        return lambda request: _run_once(command, request), {}
+    return _Resident(command), {}
 
 
 def _run_once(command: list[str], request: dict[str, Any]) -> None:

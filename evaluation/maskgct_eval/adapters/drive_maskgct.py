@@ -8,7 +8,9 @@ from maskgct_plugin import MaskGCT
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 
 
-def load(settings: dict[str, Any]) -> Callable[[dict[str, Any]], Callable[[], None]]:
+def load(
+    settings: dict[str, Any],
+) -> tuple[Callable[[dict[str, Any]], Callable[[], None]], dict[str, Any]]:
     tts = MaskGCT(Checkpoint.open(settings["model"]), settings["device"], settings["precision"])
     s2a = {**settings["s2a"], **dict(enumerate(settings["levels"]))}
     preset = tts.preset(settings["preset"]).replace(t2s=settings["t2s"], s2a=s2a)
@@ -23,4 +25,4 @@ def load(settings: dict[str, Any]) -> Callable[[dict[str, Any]], Callable[[], No
             tts.pipeline(preset).codec, tts.device, request["prompt"], request["codec_prompt"]
         )
 
-    return speak
+    return speak, {"preset": preset.model_dump(mode="json"), "precision": tts.precision}

@@ -8,6 +8,7 @@ import os
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from typing import Any
 
 
@@ -16,29 +17,50 @@ def main() -> None:
     requests, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    speak, is_warm = None, False
+    timer = None
+
+    def start(settings: dict[str, Any]) -> dict[str, Any]:
+        nonlocal timer
+        adapter = importlib.import_module("drive_" + sys.argv[1].replace("-", "_"))
+        if sys.argv[2] == "rehearse":
+            adapter.rehearse(settings)
+            return {"resolved": {}}
+        speak, resolved = adapter.load(settings)
+        timer = Timer(speak)
+        return {"resolved": resolved}
+
     for line in requests:
-        message: dict[str, Any] = json.loads(line)
-        answer: dict[str, Any] = {}
-        try:
-            if speak is None:
-                adapter = importlib.import_module("drive_" + sys.argv[1].replace("-", "_"))
-                speak = adapter.load(message)
-            else:
-                if not is_warm:
-                    speak(message)
-                    is_warm = True
-                start = time.perf_counter()
-                afterwards = speak(message)
-                answer = {"seconds": time.perf_counter() - start, "hardware": _hardware()}
-                if not os.path.exists(message["out"]):
-                    raise RuntimeError("it wrote no file")
-                if afterwards:  # work that is not synthesis, and so is not timed
-                    afterwards()
-        except Exception as error:
-            traceback.print_exc()
-            answer = {"error": " ".join(str(error).split())[:300] or type(error).__name__}
-        print(json.dumps(answer), file=answers, flush=True)
+        print(json.dumps(as_answer(timer or start, json.loads(line))), file=answers, flush=True)
+
+
+class Timer:
+    """Times each request, after one warm-up."""
+
+    def __init__(self, speak: Callable[[dict[str, Any]], Any]) -> None:
+        self._speak, self._is_warm = speak, False
+
+    def __call__(self, request: dict[str, Any]) -> dict[str, Any]:
+        if not self._is_warm:
+            self._speak(request)
+            self._is_warm = True
+        start = time.perf_counter()
+        afterwards = self._speak(request)
+        answer = {"seconds": time.perf_counter() - start, "hardware": _hardware()}
+        if not os.path.exists(request["out"]):
+            raise RuntimeError("it wrote no file")
+        if afterwards:  # work that is not synthesis, and so is not timed
+            afterwards()
+        return answer
+
+
+def as_answer(
+    step: Callable[[dict[str, Any]], dict[str, Any]], message: dict[str, Any]
+) -> dict[str, Any]:
+    try:
+        return step(message)
+    except Exception as error:
+        traceback.print_exc()
+        return {"error": " ".join(str(error).split())[:300] or type(error).__name__}
 
 
 def _hardware() -> str:

@@ -1,6 +1,7 @@
 """Run, score and compare the paper's ablations: steps, guidance and length."""
 
 import argparse
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from maskgct_eval.cli.run import run_systems
 from maskgct_plugin.choices import DEFAULT_PRESET, PRESETS
 from maskgct_plugin.cli.options import add_model
 from maskgct_plugin.jobs import WHOLE
+
+log = logging.getLogger(__name__)
 
 _SWEEPS: dict[str, dict[str, dict[str, Any]]] = {
     "steps": {
@@ -35,21 +38,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="DIR")
     add("--preset", choices=PRESETS, default=DEFAULT_PRESET, help="to vary (default: %(default)s)")
     add("--sweeps", nargs="+", choices=_SWEEPS, default=list(_SWEEPS), help="(default: all)")
-    add("--seeds", nargs="+", type=int, default=[0], metavar="N", help="(default: 0)")
+    lengths = "(default: true, as in the paper, if the list has every item's)"
+    add("--lengths", choices=("true", "estimated"), help=lengths)
+    options.add_seeds(parser)
     options.add_force(parser)
     options.add_scorers(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from maskgct_eval.systems import Systems
+    from maskgct_eval.systems.plan import Systems
     from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 
-    base = {"kind": "maskgct", "model": args.model, "preset": args.preset, "device": args.device}
+    test_set = options.test_set(args)
+    has_lengths = all(item.duration or item.reference for item in test_set.items)
+    lengths = args.lengths or ("true" if has_lengths else "estimated")
+    log.info("Steps and guidance are varied at %s lengths", lengths)
+    base = {"kind": "maskgct", "model": args.model, "preset": args.preset, "lengths": lengths}
     systems = {args.preset: base}
     sampled = len(Checkpoint.open(args.model).config.presets.studio.s2a)
     for sweep in args.sweeps:
         for name, change in _SWEEPS[sweep].items():
             own = {"levels": change["levels"][:sampled]} if "levels" in change else {}
             systems[name] = base | change | own
-    plan = Systems.parse({"seeds": args.seeds, "systems": systems}, "an option")
-    run_systems(args, plan, WHOLE, then_score=True)
+    plan = Systems.parse({"seeds": args.seeds or [0], "systems": systems}, "an option").on(
+        args.device
+    )
+    run_systems(args, plan, test_set, WHOLE, then_score=True)

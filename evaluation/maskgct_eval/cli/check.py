@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from maskgct_eval.cli import options
-from maskgct_eval.cli.run import speak_and_score
 from maskgct_plugin.choices import DEFAULT_PRESET, PRECISIONS, PRESETS
 from maskgct_plugin.cli.options import add_model
 from maskgct_plugin.errors import MaskGCTError, SomeFailedError
@@ -31,10 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from maskgct_eval import checking
-    from maskgct_eval.report.comparison import Table
-    from maskgct_eval.report.text import markdown_table
-    from maskgct_eval.results import RESULTS_FILE, Results
-    from maskgct_eval.systems import Systems
+    from maskgct_eval.experiment import speak_and_score
+    from maskgct_eval.report.markup import Table
+    from maskgct_eval.systems.plan import Systems
     from maskgct_plugin.checkpoints.checkpoint import Checkpoint
     from maskgct_plugin.runtime.device import choose_device, choose_precision
 
@@ -53,12 +51,11 @@ def run(args: argparse.Namespace) -> None:
 
     args.protocol, test_set = checking.PROTOCOL, _pairs(args)
     plan = Systems.parse({"systems": systems}, "an option")
-    ran, troubled = speak_and_score(
-        plan, test_set, args.out, options.evaluator(args, test_set), force=args.force
-    )
-    if not ran:
+    evaluator = options.evaluator(args, test_set, metrics=args.metrics or [])
+    done = speak_and_score(plan, test_set, args.out, evaluator, print, force=args.force)
+    if not done.comparison:
         raise MaskGCTError(f"{args.model} could not speak; the reason is above")
-    results = {folder.name: Results.load(folder / RESULTS_FILE) for folder in ran}
+    results = {its.system.name: its for its in done.comparison.results}
     found = {name: checking.findings(its) for name, its in results.items()}
     first, judged = next(iter(found.values())), next(iter(results.values()))
     rows = [
@@ -66,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
         *([n, *(f"{f.value:.{f.digits}f}: {f.verdict}" for f in found[n])] for n in found),
     ]
     title = f"{args.model} on {device}, {len(test_set.items)} sentences"
-    print("\n" + markdown_table(Table(title, ["", *(f.title for f in first)], rows)))
+    print("\n" + Table(title, ["", *(f.title for f in first)], rows).markdown())
     print(
         f"In range is a WER at most {checking.MOST_WER_GAP:.1f} points above the real recordings'"
         f", and a similarity at most {-checking.LEAST_SIMILARITY_GAP:.3f} below theirs."
@@ -78,12 +75,11 @@ def run(args: argparse.Namespace) -> None:
     doubtful = [n for n in found if any(f.verdict != checking.IN_RANGE for f in found[n])]
     if any(f.verdict == checking.UNCLEAR for its in found.values() for f in its):
         print("Unclear is past the limit, but within the interval: give more --items.")
-    if failed := list(dict.fromkeys(doubtful + troubled)):
+    if failed := list(dict.fromkeys(doubtful + done.troubled)):
         raise SomeFailedError(f"not shown to be in range: {', '.join(failed)}")
 
 
 def _pairs(args: argparse.Namespace) -> "TestSet":
-    from maskgct_eval.checking import few_of
     from maskgct_eval.testset import TestSet
     from maskgct_plugin.data import librispeech
 
@@ -95,7 +91,7 @@ def _pairs(args: argparse.Namespace) -> "TestSet":
     test_set = TestSet.read(pairs, part)
     if test_set.kind != "librispeech-pc":
         raise MaskGCTError(f"{pairs} is not F5-TTS's list of LibriSpeech-PC pairs")
-    test_set = few_of(test_set, args.items)
+    test_set = test_set.few(args.items)
     for path in (path for item in test_set.items for path in (item.prompt, item.reference)):
         if not (path and path.is_file()):
             raise MaskGCTError(f"{pairs} names {path}, which does not exist")

@@ -18,10 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from maskgct_eval.report.comparison import Comparison
-    from maskgct_eval.report.files import write_report
+    from maskgct_eval.report.files import announce, write_report
 
     check_folder(args.out)
     comparison = Comparison.read(args.results, args.baseline)
-    print(write_report(comparison, args.out, args.worst))
+    write_report(comparison, args.out, args.worst)
+    print(announce(comparison, args.out))
     if comparison.not_run:
         raise comparison.not_run[0]

@@ -51,12 +51,11 @@ def _build(args: argparse.Namespace) -> None:
 def _score(args: argparse.Namespace) -> None:
     from maskgct_eval.listening.formats import KEY_FILE, Key
     from maskgct_eval.listening.tally import as_table, read_returns, tally
-    from maskgct_eval.report.text import markdown_table
 
     folder = args.test if args.test.is_dir() else args.test.parent
     key = Key.read(folder / KEY_FILE)
     outcome = tally(key, read_returns(args.ratings, key))
-    table = markdown_table(as_table(outcome))
+    table = as_table(outcome).markdown()
     outcome.write(folder / "listening.json")
     write_text(folder / "listening.md", table)
     print(f"{table}\nWrote listening.json and listening.md to {folder}")

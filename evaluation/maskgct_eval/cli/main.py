@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from maskgct_plugin.cli.main import dispatch
 
-_COMMANDS = "score probe run compare listen ablate check"
+_COMMANDS = "benchmark install probe run score compare table list listen ablate check"
 _ABOUT = "Score and compare zero-shot text-to-speech systems."
 
 

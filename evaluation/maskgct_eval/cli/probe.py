@@ -1,20 +1,20 @@
-"""Say of each system of a YAML file whether it can start. Nothing is loaded or written."""
+"""Say of each system whether it can start. Nothing is loaded or written."""
 
 import argparse
-from pathlib import Path
 
+from maskgct_eval.cli import options
 from maskgct_plugin.errors import MaskGCTError, SomeFailedError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("systems", type=Path, metavar="SYSTEMS", help="a YAML file")
+    options.add_systems(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from maskgct_eval.systems import Systems
+    from maskgct_eval.systems.plan import Systems
 
     unready = []
-    for name, system in Systems.read(args.systems).systems.items():
+    for name, system in Systems.gather(args.systems).systems.items():
         try:
             system.check()
             print(f"{name}: found")

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from maskgct_eval.intervals import Estimate, crossed_mean
 from maskgct_eval.listening.formats import SCALES, Answer, Key, Outcome, Return, Trial
-from maskgct_eval.report.comparison import Table, shown
+from maskgct_eval.report.comparison import shown
+from maskgct_eval.report.markup import Table
 from maskgct_plugin.errors import MaskGCTError, quoted, warn
 
 _TO_PASS = {"cmos": 1, "smos": 4}

@@ -12,14 +12,15 @@ from maskgct_eval.outputs import (
     audio_path,
     check_has_run,
 )
-from maskgct_eval.results import Results, Row
+from maskgct_eval.results import RESULTS_FILE, Results, Row
 from maskgct_plugin.errors import MaskGCTError
 
 _IDENTITY = {"kind", "revision", "seeds", "settings", "fingerprint"}
 
 
-def load_current(file: Path) -> Results:
-    """Results whose audio has been moved or deleted stand as they are."""
+def load_current(path: Path) -> Results:
+    """Of a file or its folder. Results whose audio has been moved or deleted stand as they are."""
+    file = path / RESULTS_FILE if path.is_dir() else path
     check_has_run(file.parent)
     results = Results.load(file)
     name, scored = results.system.name, [row for row in results.items if row.audio]

@@ -12,8 +12,9 @@ import numpy as np
 import soundfile
 
 from maskgct_eval.clips import Clip
-from maskgct_eval.metrics import Metric
-from maskgct_eval.report.comparison import ABSENT, Comparison, Entry, Table, shown
+from maskgct_eval.columns import RTF, Column
+from maskgct_eval.report.comparison import ABSENT, Comparison, Entry, shown
+from maskgct_eval.report.markup import Table
 from maskgct_eval.report.plots import scatter
 from maskgct_eval.results import Row
 from maskgct_plugin.audio.units import SAMPLE_RATE
@@ -33,13 +34,13 @@ class _Example:
 
 def render_page(comparison: Comparison, worst: int = WORST_ITEMS) -> str:
     rate, entries = comparison.error_rate, comparison.entries
-    speed = [metric for metric in comparison.metrics if metric.name == "rtf"]
-    likeness = [comparison.similarity] if comparison.similarity else []
+    speed = [column for column in comparison.metrics if column == RTF]
+    others = [column for column in comparison.metrics if column.is_main and column is not rate]
     plots = {
         f"{rate.title} against {across.title}": _uri(
             "image/svg+xml", scatter(entries, across, rate)
         )
-        for across in (*likeness, *speed)
+        for across in (*others, *speed)
     }
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("maskgct_eval.report", "."),
@@ -49,13 +50,13 @@ def render_page(comparison: Comparison, worst: int = WORST_ITEMS) -> str:
     return environment.get_template("page.html.jinja").render(
         comparison=comparison,
         plots=plots,
-        by_length=[_by_length(comparison, metric) for metric in (rate, *likeness)],
-        by_speaker=[_by_speaker(entries, metric) for metric in (rate, *likeness)],
+        by_length=[_by_length(comparison, metric) for metric in (rate, *others)],
+        by_speaker=[_by_speaker(entries, metric) for metric in (rate, *others)],
         worst={entry.name: _worst(entry, rate, worst) for entry in comparison.systems},
     )
 
 
-def _by_length(comparison: Comparison, metric: Metric) -> Table:
+def _by_length(comparison: Comparison, metric: Column) -> Table:
     lengths = {row.id: row.units for row in comparison.first.items}
     ordered = np.sort(list(lengths.values()))
     tops = np.unique([band[-1] for band in np.array_split(ordered, _LENGTH_BANDS) if len(band)])
@@ -69,7 +70,7 @@ def _by_length(comparison: Comparison, metric: Metric) -> Table:
     return Table(metric.title, [unit, "Items", *(e.name for e in comparison.entries)], rows)
 
 
-def _by_speaker(entries: Sequence[Entry], metric: Metric) -> Table:
+def _by_speaker(entries: Sequence[Entry], metric: Column) -> Table:
     groups = defaultdict[str, dict[str, list[Row]]](lambda: defaultdict(list))
     for entry in entries:
         for row in entry.scores.items:
@@ -84,9 +85,9 @@ def _by_speaker(entries: Sequence[Entry], metric: Metric) -> Table:
     return Table(metric.title, ["Speaker", "Items", *(e.name for e in entries)], rows, caption)
 
 
-def _worst(entry: Entry, rate: Metric, count: int) -> list[_Example]:
-    flawed = [row for row in entry.scores.items if not row.fault and row.scores[rate.score] > 0]
-    flawed.sort(key=lambda row: -row.scores[rate.score])
+def _worst(entry: Entry, rate: Column, count: int) -> list[_Example]:
+    flawed = [row for row in entry.scores.items if not row.fault and row.scores[rate.key] > 0]
+    flawed.sort(key=lambda row: -row.scores[rate.key])
     space = "" if rate.name == "cer" else " "
     return [_Example(row, _differences(row, space), *_audio(entry, row)) for row in flawed[:count]]
 

@@ -7,8 +7,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from maskgct_eval.columns import Column
 from maskgct_eval.intervals import Estimate
-from maskgct_eval.metrics import Metric
 from maskgct_eval.report.comparison import Entry
 
 # Okabe and Ito's, which stay apart for colour-blind readers.
@@ -25,7 +25,7 @@ _STYLE: Any = {
 }
 
 
-def scatter(entries: Sequence[Entry], across: Metric, up: Metric) -> bytes:
+def scatter(entries: Sequence[Entry], across: Column, up: Column) -> bytes:
     """An entry keeps its colour and marker in every plot, whether or not it is in this one."""
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(6, 3.8 + 0.12 * len(entries)), layout="constrained")
@@ -52,5 +52,5 @@ def _arms(estimate: Estimate) -> list[list[float]]:
     return [[max(0, estimate.value - estimate.low)], [max(0, estimate.high - estimate.value)]]
 
 
-def _label(metric: Metric) -> str:
+def _label(metric: Column) -> str:
     return f"{metric.title} ({'lower' if metric.lower_is_better else 'higher'} is better)"

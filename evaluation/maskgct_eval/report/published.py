@@ -57,7 +57,7 @@ _QUOTES = {
         Quote("Fish Audio S2", None, "0.54", "README of fish-speech"),
     ),
     ("hard", "seedtts-zh"): (
-        Quote("MaskGCT", "0.748", "10.27", _LONGCAT),
+        Quote("MaskGCT", "0.748", "10.27", _PAPER),
         Quote("F5-TTS", "0.713", "8.67", _LONGCAT),
     ),
 }

@@ -1,1 +1,1 @@
-"""The pretrained models that score a clip: ASR models, speaker models and UTMOS."""
+"""The ASR models, and what scorers share: the cache, checkpoints and signal analysis."""

@@ -1,45 +1,59 @@
 """ASR models, each fed and decoded as in the published script that uses it."""
 
-import contextlib
 import ctypes
-import importlib.util
-import io
 import sys
-from dataclasses import astuple
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import torch
 from numpy.typing import NDArray
-from scipy import signal
 
 from maskgct_eval.clips import Clip
 from maskgct_eval.protocols import PARAFORMER
 from maskgct_eval.results import Model
-from maskgct_eval.scorers.base import RATE, ScoreBatch, Scorer
+from maskgct_eval.scorers.base import RATE, Scorer
+from maskgct_eval.scorers.weights import load_funasr, modelscope_folder, require
 from maskgct_plugin.checkpoints.hub import commit_of, hub_folder, revision_of
-from maskgct_plugin.errors import MaskGCTError, first_line
+from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.files import read_json
-from maskgct_plugin.pretrained import whisper
-from maskgct_plugin.pretrained.loading import load_asr
+
+if TYPE_CHECKING:
+    import torch
+
+Transcribe = Callable[[Sequence[Clip]], list[str]]
+
+# What FunASR means by that name. The Hugging Face Hub has another model under it.
+_PUBLISHED_PARAFORMER = (
+    "iic/speech_seaco_paraformer_large_asr_nat-zh-cn-16k-common-vocab8404-pytorch"
+)
 
 
 class AsrScorer(Scorer):
-    activity = "Transcribing"
+    title = "Transcribing"
 
     def __init__(self, name: str, folder: Path, language: str) -> None:
-        super().__init__(Model(name=name, revision=revision_of(folder)), language)
+        self.model = Model(name=name, revision=revision_of(folder))
         self._folder, self._language = folder, language
         self._revision = commit_of(folder)
+
+    def identity(self) -> object:
+        return type(self).__name__, self.model.revision, self._language
 
 
 class Whisper(AsrScorer):
     """As seed-tts-eval runs it, but that speech past 30 s is transcribed too."""
 
-    def load(self, device: torch.device) -> ScoreBatch:
+    is_batched = True
+
+    def load(self, device: "torch.device") -> Transcribe:
+        from scipy import signal
+
+        from maskgct_plugin.pretrained import whisper
+
         model = whisper.Whisper(self.model.name, device, self._revision)
 
         def resampled(clip: Clip) -> NDArray:
-            samples, rate = astuple(clip.read())
+            samples, rate = (recording := clip.read()).samples, recording.rate
             return (
                 samples if rate == RATE else signal.resample(samples, len(samples) * RATE // rate)
             )
@@ -50,10 +64,12 @@ class Whisper(AsrScorer):
 class Ctc(AsrScorer):
     """Greedy, and one clip at a time, since padding changes what some of these models output."""
 
-    def load(self, device: torch.device) -> ScoreBatch:
+    def load(self, device: "torch.device") -> Transcribe:
         from transformers import AutoModelForCTC
 
-        model, processor = load_asr(AutoModelForCTC, self.model.name, device, self._revision)
+        from maskgct_plugin.pretrained.loading import load_model
+
+        model, processor = load_model(AutoModelForCTC, self.model.name, device, self._revision)
 
         def transcribe(clip: Clip) -> str:
             inputs = processor(clip.read().at_rate(RATE), sampling_rate=RATE, return_tensors="pt")
@@ -65,7 +81,7 @@ class Ctc(AsrScorer):
 class FasterWhisper(AsrScorer):
     """As F5-TTS runs it: beam 5, in fp16 on a GPU. A CPU has no fp16, and takes fp32."""
 
-    def load(self, device: torch.device) -> ScoreBatch:
+    def load(self, device: "torch.device") -> Transcribe:
         import ctranslate2
         from faster_whisper import WhisperModel
 
@@ -105,16 +121,13 @@ def load_cublas_12() -> None:
 class Paraformer(AsrScorer):
     _FILES = ("config.yaml", "configuration.json", "model.pt", "am.mvn", "seg_dict", "tokens.json")
 
-    def load(self, device: torch.device) -> ScoreBatch:
+    def load(self, device: "torch.device") -> Transcribe:
+        import torch
+
         name, folder = self.model.name, self._folder
         if name != PARAFORMER:
             folder = hub_folder(name, self._FILES, revision=self._revision)
-        with contextlib.redirect_stdout(io.StringIO()):  # it greets
-            from funasr import AutoModel
-
-            model = AutoModel(
-                model=str(folder), device=str(device), disable_update=True, disable_pbar=True
-            )
+        model, _ = load_funasr(folder, device)
 
         def transcribe(clip: Clip) -> str:
             with torch.random.fork_rng(devices=[]):
@@ -128,7 +141,8 @@ class Paraformer(AsrScorer):
 def open_asr(name: str, language: str) -> AsrScorer:
     """`name` is a folder or on the hub. Its config tells which library runs it."""
     if name == PARAFORMER:
-        return Paraformer(name, _published_paraformer(), language)
+        require("funasr", name, "eval-zh")
+        return Paraformer(name, modelscope_folder(_PUBLISHED_PARAFORMER, "model.pt"), language)
     folder = hub_folder(name, ("config.json", "config.yaml"), first_of=True)
     kind: type[AsrScorer]
     if (folder / "config.json").exists():
@@ -138,28 +152,8 @@ def open_asr(name: str, language: str) -> AsrScorer:
         else:
             kind = FasterWhisper
     elif (folder / "config.yaml").exists():
-        _need_funasr(name)
+        require("funasr", name, "eval-zh")
         kind = Paraformer
     else:
         raise MaskGCTError(f"{name} has neither config.json nor config.yaml")
     return kind(name, folder, language)
-
-
-def _need_funasr(name: str) -> None:
-    if not importlib.util.find_spec("funasr"):
-        raise MaskGCTError(f"{name} needs FunASR: pip install '.[eval-zh]'")
-
-
-def _published_paraformer() -> Path:
-    """As the published scripts fetch it. The Hugging Face Hub has another model of this name."""
-    _need_funasr(PARAFORMER)
-    from funasr.download.download_model_from_hub import download_model
-
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            folder = Path(download_model(model=PARAFORMER)["model_path"])
-    except Exception as error:  # of ModelScope's client, and of its HTTP library
-        raise MaskGCTError(f"cannot download {PARAFORMER} ({first_line(error)})") from error
-    if not (folder / "config.yaml").exists():
-        raise MaskGCTError(f"cannot download {PARAFORMER} from ModelScope")
-    return folder

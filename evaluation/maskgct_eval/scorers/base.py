@@ -1,14 +1,14 @@
 """What all scorers share: a name and revision, loading on first need, and the cache."""
 
+import contextlib
+import io
 import logging
-import pickle
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-from safetensors import SafetensorError
 from tqdm import tqdm
 
 from maskgct_eval.cache import Cache
@@ -16,53 +16,94 @@ from maskgct_eval.clips import Clip
 from maskgct_eval.results import Model
 from maskgct_plugin.errors import MaskGCTError, first_line
 
+if TYPE_CHECKING:
+    import torch
+
 log = logging.getLogger(__name__)
 
 RATE = 16_000
 
-ScoreBatch = Callable[[Sequence[Clip]], list[Any]]  # an answer for each clip, fit for JSON
+
+@dataclass(frozen=True)
+class Runtime:
+    cache: Path
+    device: str = "auto"
+    batch_size: int = 8
+    force: bool = False  # use no answer that was cached before now
 
 
 class Scorer(ABC):
-    activity: str  # for the progress bar
+    """torch is imported only when an answer is not in the cache."""
 
-    def __init__(self, model: Model, *settings: object) -> None:
-        """`settings` are whatever else, beside the weights and the audio, decides an answer."""
-        self.model, self._identity = model, [type(self).__name__, model.revision, *settings]
-        self._hear: ScoreBatch | None = None
-        self.forces = False  # if so, it takes from the cache only its own answers
-        self._answered: set[str] = set()
+    title: str  # for the progress bar
+    model: Model
+    is_batched = False
+
+    _loaded: Any = None
+    _answered: dict[str, Any] | None = None
 
     @abstractmethod
-    def load(self, device: torch.device) -> ScoreBatch: ...
+    def load(self, device: "torch.device") -> Any:
+        """What `apply` needs: by default, a function from clips to their answers."""
 
-    def score(
-        self, clips: Iterable[Clip], cache_root: Path, device: torch.device, batch_size: int = 1
-    ) -> dict[str, Any]:
-        """Answers by the clips' content. The weights are loaded only if one is not cached."""
-        cache, distinct = Cache(cache_root, self._identity), {c.content: c for c in clips}
-        answers = {
-            content: None if self.forces and content not in self._answered else cache.get(content)
-            for content in distinct
-        }
-        waiting = [clip for clip in distinct.values() if answers[clip.content] is None]
+    def apply(self, loaded: Any, clips: Sequence[Clip]) -> list[Any]:
+        """An answer for each clip, fit for JSON."""
+        return loaded(clips)
+
+    @abstractmethod
+    def identity(self) -> object:
+        """All that decides an answer, beside the audio. With None, nothing is kept on disk."""
+
+    def answers(self, clips: Iterable[Clip], runtime: Runtime) -> dict[str, Any]:
+        """By the clips' content."""
+        cache = Cache(runtime.cache, identity) if (identity := self.identity()) else None
+        distinct, known = {clip.content: clip for clip in clips}, self._answered or {}
+        self._answered = known
+        if cache and not runtime.force:
+            stored = {content: cache.get(content) for content in distinct.keys() - known.keys()}
+            known |= {content: answer for content, answer in stored.items() if answer is not None}
+        waiting = [clip for content, clip in distinct.items() if content not in known]
         waiting.sort(key=lambda clip: clip.seconds)
-        with tqdm(None, self.activity, len(waiting), leave=False, disable=None, delay=1) as bar:
-            for first in range(0, len(waiting), batch_size):
-                batch, hear = waiting[first : first + batch_size], self._loaded(device)
-                with torch.inference_mode():
-                    for clip, answer in zip(batch, hear(batch), strict=True):
+        size = runtime.batch_size if self.is_batched else 1
+        with tqdm(None, self.title, len(waiting), leave=False, disable=None, delay=1) as bar:
+            for batch in (waiting[first : first + size] for first in range(0, len(waiting), size)):
+                for clip, answer in zip(batch, self._compute(batch, runtime.device), strict=True):
+                    known[clip.content] = answer
+                    if cache:
                         cache.put(clip.content, answer)
-                        answers[clip.content] = answer
-                        self._answered.add(clip.content)
                 bar.update(len(batch))
-        reused = len(distinct) - len(waiting)
-        log.info("%s: %d clips new, %d reused", self.activity, len(waiting), reused)
-        return answers
+        log.info(
+            "%s: %d clips new, %d reused", self.title, len(waiting), len(distinct) - len(waiting)
+        )
+        return {content: known[content] for content in distinct}
 
-    def _loaded(self, device: torch.device) -> ScoreBatch:
-        try:
-            self._hear = self._hear or self.load(device)
-        except (OSError, RuntimeError, ValueError, SafetensorError, pickle.PickleError) as error:
-            raise MaskGCTError(f"cannot load {self.model.name}: {first_line(error)}") from error
-        return self._hear
+    def release(self) -> None:
+        self._loaded = None
+
+    def _compute(self, batch: Sequence[Clip], device: str) -> list[Any]:
+        import torch
+
+        from maskgct_plugin.runtime.device import choose_device
+
+        if self._loaded is None:
+            with _naming(f"cannot load {self.model.name}"), torch.random.fork_rng(devices=[]):
+                self._loaded = self.load(choose_device(device))
+        with _naming(f"{self.model.name} failed on {batch[0].path.name}"), torch.inference_mode():
+            return self.apply(self._loaded, batch)
+
+
+@contextlib.contextmanager
+def hushed() -> Iterator[io.StringIO]:
+    """Some libraries print as they load."""
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        yield printed
+
+
+@contextlib.contextmanager
+def _naming(what: str) -> Iterator[None]:
+    try:
+        yield
+    except MaskGCTError:
+        raise
+    except Exception as error:  # of other people's code, which may raise anything
+        raise MaskGCTError(f"{what}: {first_line(error)}") from error

@@ -1,20 +1,11 @@
 """Checkpoints that hold a wav2vec 2.0 or WavLM under fairseq's names, for `transformers`."""
 
-import pickle
 import re
 from pathlib import Path
 
-import torch
-import torchaudio
 from torch import Tensor, nn
 
-from maskgct_eval.clips import Clip
-from maskgct_eval.scorers.base import RATE
-from maskgct_plugin.checkpoints.hub import hub_folder
 from maskgct_plugin.errors import MaskGCTError
-
-HUB_COPIES = "k2-fsa/TTS_eval_models"
-_WINDOW_SECONDS = 60  # attention's memory grows with the square of the length
 
 _RENAMES = (
     (r"(conv_layers\.\d+)\.0\.", r"\1.conv."),
@@ -33,28 +24,6 @@ _RENAMES = (
     (r"fc1\.", "feed_forward.intermediate_dense."),
     (r"fc2\.", "feed_forward.output_dense."),
 )
-
-
-def hub_copy(file: str) -> Path:
-    path = hub_folder(HUB_COPIES, [file]) / file
-    if not path.exists():
-        raise MaskGCTError(f"{HUB_COPIES} has no {file}")
-    return path
-
-
-def read_tensors(path: Path, key: str | None = None) -> dict[str, Tensor]:
-    try:
-        content = torch.load(path, map_location="cpu", weights_only=True)
-        return dict(content[key] if key else content)
-    except (
-        RuntimeError,
-        EOFError,
-        LookupError,
-        TypeError,
-        ValueError,
-        pickle.PickleError,
-    ) as error:
-        raise MaskGCTError(f"{path} is damaged, or holds more than weights") from error
 
 
 def load_strictly(module: nn.Module, tensors: dict[str, Tensor], prefix: str, path: Path) -> None:
@@ -79,10 +48,3 @@ def load_strictly(module: nn.Module, tensors: dict[str, Tensor], prefix: str, pa
         raise MaskGCTError(f"{path} is not the model that was asked for: {faults[0]}")
     module.load_state_dict(state, assign=True)
     module.float().eval()
-
-
-def windows(clip: Clip, device: torch.device) -> tuple[Tensor, ...]:
-    """The clip through torchaudio's resampler, as published; a long one in equal parts."""
-    recording = clip.read()
-    wave = torchaudio.functional.resample(torch.tensor(recording.samples), recording.rate, RATE)
-    return wave.to(device).tensor_split(-(-len(wave) // (_WINDOW_SECONDS * RATE)))

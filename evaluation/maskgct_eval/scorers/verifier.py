@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import WavLMConfig, WavLMModel
 
-from maskgct_eval.scorers.fairseq import load_strictly, read_tensors
+from maskgct_eval.scorers.fairseq import load_strictly
+from maskgct_eval.scorers.weights import read_tensors
 
 _LAYERS, _WIDTH, _CHANNELS, _GROUPS, _BOTTLENECK, _EMBEDDING = 24, 1024, 512, 8, 128, 256
 

@@ -58,7 +58,7 @@ class SampleScorer:
             write_sheet(folder / "list.csv", _COLUMNS, rows)
             command = [_COMMAND, "score", folder / "list.csv", folder / "wav", "--out", folder]
             command += ["--protocol", "normalized", "--language", language, "--device", device]
-            command += ["--asr", self.asr, "--speaker", self.speaker, "--utmos", "none"]
+            command += ["--asr", self.asr, "--speaker", self.speaker, "--metrics", "none"]
             command += ["--cache", folder / "cache"]
             done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
             if not (folder / "results.json").exists():

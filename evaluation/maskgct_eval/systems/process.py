@@ -10,19 +10,20 @@ import threading
 from pathlib import Path
 from typing import Any, TextIO
 
-from maskgct_eval.systems import System
+from maskgct_eval.systems.kinds import System
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.jobs import Job
 
-_WORKER = Path(__file__).parent / "adapters" / "worker.py"
+_WORKER = Path(__file__).parents[1] / "adapters" / "worker.py"
 
 
-class Peer:
+class Process:
     """After a crash, the next item starts it again."""
 
     def __init__(self, system: System, folder: Path, job: Job) -> None:
         self._system, self._log = system, folder / "log" / f"{job.number}.log"
         self._process: subprocess.Popen[str] | None = None
+        self.resolved: dict[str, Any] = {}  # what it has loaded with
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -43,13 +44,13 @@ class Peer:
                 assert process.stdin
                 process.stdin.close()
 
-    def start(self) -> None:
+    def start(self, is_trial: bool = False) -> None:
         python = self._system.interpreter()
         self._log.parent.mkdir(parents=True, exist_ok=True)
         try:
             with self._log.open("a") as log:
                 self._process = subprocess.Popen(
-                    [python, _WORKER, self._system.kind],
+                    [python, _WORKER, self._system.kind, "rehearse" if is_trial else "load"],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=log,
@@ -61,8 +62,10 @@ class Peer:
         self._lines: queue.Queue[str] = queue.Queue()
         arguments = self._process.stdout, self._lines
         threading.Thread(target=_forward, args=arguments, daemon=True).start()
-        if fault := self._exchange(self._system.settings).get("error"):
+        answer = self._exchange(self._system.settings)
+        if fault := answer.get("error"):
             raise MaskGCTError(f"it did not load: {fault} (see log/{self._log.name})")
+        self.resolved = answer["resolved"]
 
     def _exchange(self, message: dict[str, Any]) -> dict[str, Any]:
         assert self._process and self._process.stdin

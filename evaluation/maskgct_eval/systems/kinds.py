@@ -1,16 +1,18 @@
-"""The YAML file of `run`: which systems speak, with what settings and seeds."""
+"""Each kind of system: its settings, and what decides its outputs."""
 
+import contextlib
+import inspect
 import os
 import re
+import secrets
 import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-import yaml
 from pydantic import (
     AfterValidator,
     Field,
@@ -21,16 +23,17 @@ from pydantic import (
     model_validator,
 )
 
-from maskgct_plugin.checkpoints.checkpoint import Checkpoint
+from maskgct_eval.systems.installation import Installation
 from maskgct_plugin.checkpoints.hub import revision_of
 from maskgct_plugin.choices import DEFAULT_PRESET, PRECISIONS, PRESETS, PUBLISHED_MODEL
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.fingerprint import code_fingerprint, fingerprint
 from maskgct_plugin.settings import Settings
-from maskgct_plugin.text.files import read_text
+
+if TYPE_CHECKING:
+    from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 
 _TEXT_FIELD = r"\{(id|text|prompt|prompt_text|language|out)\}"
-_MAX_NESTING = 16
 _LIST_PACKAGES = (
     "import importlib.metadata as m; "
     "print(sorted({(str(d.metadata['Name']), str(d.version)) for d in m.distributions()}))"
@@ -48,6 +51,8 @@ class System(Settings):
     length_scale: PositiveFloat = 1.0  # of the true lengths
     device: str = "auto"
     timeout: PositiveFloat = 3600  # seconds for loading, and for one item
+
+    languages: ClassVar[tuple[str, ...] | None] = None  # that it speaks, if they are known
 
     @field_validator("lengths", mode="before")
     @classmethod
@@ -76,7 +81,7 @@ class System(Settings):
 
     def fingerprint(self, folder: Path) -> str:
         """Of its settings, code and weights. `folder` will hold its outputs."""
-        adapters = code_fingerprint(Path(__file__).parent / "adapters")
+        adapters = code_fingerprint(Path(__file__).parents[1] / "adapters")
         return fingerprint(self.kind, self.settings, adapters, self._sources(folder.resolve()))
 
     def _sources(self, folder: Path) -> object:
@@ -101,18 +106,23 @@ class _OurModel(System):
         from maskgct_plugin.runtime.device import choose_device
 
         choose_device(self.device)
-        Checkpoint.open(self.model)
+        self._checkpoint()
+
+    def _checkpoint(self) -> "Checkpoint":
+        from maskgct_plugin.checkpoints.checkpoint import Checkpoint
+
+        return Checkpoint.open(self.model)
 
     def _sources(self, folder: Path) -> object:
         from maskgct_plugin.runtime.device import choose_device
         from maskgct_plugin.synthesis.reuse import model_fingerprint
 
-        checkpoint, precision = Checkpoint.open(self.model), getattr(self, "precision", "fp32")
+        checkpoint, precision = self._checkpoint(), getattr(self, "precision", "fp32")
         preset = checkpoint.config.presets.resolve(getattr(self, "preset", DEFAULT_PRESET))
         return model_fingerprint(checkpoint, choose_device(self.device), precision, preset)
 
     def find_revision(self) -> str:
-        return revision_of(Checkpoint.open(self.model).fetch())
+        return revision_of(self._checkpoint().fetch())
 
 
 class Ours(_OurModel):
@@ -133,15 +143,29 @@ class Codec(_OurModel):
     lengths: Literal["true"] = "true"
 
 
-class _Peer(System):
-    python: Place  # of its own environment
+class Peer(System):
+    python: Place  # of its own environment; by default, the one that `install` builds
 
     package: ClassVar[str] = "torch"  # that the environment must have
+
+    @model_validator(mode="before")
+    @classmethod
+    def _installed_by_default(cls, values: Any) -> Any:
+        own = Installation(values["kind"])
+        defaults = {"python": str(own.python), "checkout": str(own.checkout)}
+        return {key: defaults[key] for key in defaults if key in cls.model_fields} | values
+
+    @property
+    def is_managed(self) -> bool:
+        """Whether it runs in the environment that `install` builds."""
+        return self.python == str(Installation(self.kind).python)
 
     def interpreter(self) -> str:
         return self.python
 
     def check(self) -> None:
+        if self.is_managed and not Installation(self.kind).has_environment:
+            raise MaskGCTError(f"it is not installed: run maskgct-eval install {self.kind}")
         if not shutil.which(self.python):
             raise MaskGCTError(f"its Python, {self.python}, does not exist")
         if not self._package_folder():
@@ -156,7 +180,7 @@ class _Peer(System):
         return super()._sources(folder), _output_of(self.python, "-c", _LIST_PACKAGES)
 
 
-class F5(_Peer):
+class F5(Peer):
     kind: Literal["f5-tts"]
     load: dict[str, JsonValue] = {}  # for F5TTS()
     options: dict[str, JsonValue] = {}  # for F5TTS.infer()
@@ -171,8 +195,9 @@ class F5(_Peer):
         return _output_of(self.python, "-c", code)
 
 
-class _Amphion(_Peer):
-    checkout: Place
+class Amphion(Peer):
+    checkout: Place  # by default, the one that `install` has fetched or been given
+    weights: Place | None = None  # by default, from the hub
     options: dict[str, JsonValue] = {}
 
     def check(self) -> None:
@@ -182,17 +207,18 @@ class _Amphion(_Peer):
                 raise MaskGCTError(f"its {key}, {place}, is not a folder")
 
     def find_revision(self) -> str | None:
-        return _output_of("git", "-C", self.checkout, "rev-parse", "HEAD")
+        commit = _output_of("git", "-C", self.checkout, "rev-parse", "HEAD")
+        is_changed = commit and _output_of("git", "-C", self.checkout, "status", "-suno")
+        return f"{commit}, changed" if is_changed else commit
 
 
-class AmphionMaskGCT(_Amphion):
+class AmphionMaskGCT(Amphion):
     kind: Literal["amphion-maskgct"]
-    weights: Place | None = None  # else from the hub
 
 
-class AmphionValle(_Amphion):
+class AmphionValle(Amphion):
     kind: Literal["amphion-valle"]
-    weights: Place
+    languages: ClassVar[tuple[str, ...]] = ("en",)
     lengths: Literal["estimated"] = "estimated"  # it stops when it likes
 
 
@@ -239,52 +265,28 @@ class Command(System):
         return super()._sources(folder), program, packages
 
 
+class Function(System):
+    """A Python callable, run in this process. Its audio is reused only under a stated revision."""
+
+    kind: Literal["function"] = "function"
+    function: Callable[..., Any] = Field(exclude=True)
+    revision: str | None = None
+
+    def find_revision(self) -> str | None:
+        return self.revision
+
+    def _sources(self, folder: Path) -> object:
+        if not self.revision:
+            return secrets.token_hex()
+        with contextlib.suppress(OSError, TypeError):  # not every callable has source
+            return inspect.getsource(self.function)
+        return None
+
+
 AnySystem = Annotated[
-    Ours | Codec | F5 | AmphionMaskGCT | AmphionValle | Command, Field(discriminator="kind")
+    Ours | Codec | F5 | AmphionMaskGCT | AmphionValle | Command | Function,
+    Field(discriminator="kind"),
 ]
-
-
-class Systems(Settings):
-    seeds: Seeds = [0]
-    systems: dict[Annotated[str, Field(pattern=r"^\w[\w .+-]{0,79}$")], AnySystem] = Field(
-        min_length=1
-    )
-
-    @classmethod
-    def read(cls, path: Path) -> "Systems":
-        try:
-            return cls.parse(yaml.load(read_text(path), _Loader), path)
-        except yaml.YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            place = f"{path}, line {mark.line + 1}" if mark else path
-            raise MaskGCTError(f"{place}: {getattr(error, 'problem', 'it is not YAML')}") from error
-
-    @model_validator(mode="after")
-    def _folders_differ(self) -> Self:
-        if len({name.casefold() for name in self.systems}) < len(self.systems):
-            raise ValueError("two systems' names differ only in case")
-        return self
-
-
-class _Loader(yaml.SafeLoader):
-    """PyYAML lets a repeated key replace the first, which would lose a system."""
-
-    _depth = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        self._depth += 1
-        if self._depth > _MAX_NESTING:
-            raise yaml.MarkedYAMLError(None, None, "it is nested too deeply", self.get_mark())
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        if isinstance(node, yaml.MappingNode):
-            seen = set()
-            for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
-                if key.value in seen:
-                    fault = f"{key.value} is there twice"
-                    raise yaml.MarkedYAMLError(None, None, fault, key.start_mark)
-                seen.add(key.value)
-        return node
 
 
 def _strings(value: object) -> Iterator[str]:

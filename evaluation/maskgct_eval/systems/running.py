@@ -1,7 +1,6 @@
 """Have a system speak a test set, in a process of its own, and keep a receipt for each output."""
 
 import contextlib
-import platform
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-from maskgct_eval.clips import Clip
 from maskgct_eval.outputs import (
     CODEC_PROMPTS,
     NOT_RUN,
@@ -20,14 +18,16 @@ from maskgct_eval.outputs import (
     Receipt,
     seed_folder,
 )
-from maskgct_eval.peer import Peer
-from maskgct_eval.systems import Codec, Command, System
+from maskgct_eval.systems.function import Caller
+from maskgct_eval.systems.kinds import Codec, Command, Function, System
+from maskgct_eval.systems.process import Process
 from maskgct_eval.testset import TestSet
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.files import check_apart, write_text
 from maskgct_plugin.fingerprint import fingerprint
-from maskgct_plugin.formats.lists import Item
+from maskgct_plugin.formats.lists import Item, true_seconds
 from maskgct_plugin.jobs import WHOLE, Job
+from maskgct_plugin.origin import processor
 
 _FAILURES_TO_GIVE_UP = 10  # in a row, with no success before them
 
@@ -59,7 +59,8 @@ def speak_all(
         for seed in seeds
         for item in job.share(test_set.items)
     ]
-    with _noting_failure(folder, job), contextlib.closing(Peer(system, folder, job)) as peer:
+    peer = Caller(system) if isinstance(system, Function) else Process(system, folder, job)
+    with noting_failure(folder, job), contextlib.closing(peer):
         made_by = system.fingerprint(folder)
         provenance = Provenance(
             format_version=1,
@@ -89,6 +90,8 @@ def speak_all(
         elif refused and not receipts:
             raise MaskGCTError(str(next(iter(refused.values())).error))
 
+        resolved = peer.resolved if waiting else _resolved_before(folder, made_by)
+        provenance = provenance.model_copy(update={"resolved": system.settings | resolved})
         provenance.write(folder / SYSTEM_FILE)
         _forget_failure(folder, job)
         for out, *_ in waiting:  # so that a stopped run leaves none to be scored as this one's
@@ -108,7 +111,7 @@ def speak_all(
                 raise MaskGCTError(
                     f"its first {done} items failed, the last: {receipts[out].error}"
                 )
-        hardware = {f"{_processor()}, {r.hardware}" for r in receipts.values() if r.hardware}
+        hardware = {f"{processor()}, {r.hardware}" for r in receipts.values() if r.hardware}
         ran_on = "; ".join(sorted(hardware)) or None
         provenance.model_copy(update={"hardware": ran_on}).write(folder / SYSTEM_FILE)
     faults = {str(out): receipt.error for out, receipt in receipts.items() if receipt.error}
@@ -122,13 +125,15 @@ def check_folder_is_ours(folder: Path, test_set: TestSet) -> None:
     check_apart(folder.glob("*/*.wav"), recordings)
 
 
-def check_system(system: System, folder: Path, job: Job) -> None:
-    with _noting_failure(folder, job):
-        system.check()
+def _resolved_before(folder: Path, made_by: str) -> dict[str, Any]:
+    with contextlib.suppress(MaskGCTError):
+        before = Provenance.read(folder / SYSTEM_FILE)
+        return before.resolved if before.fingerprint == made_by else {}
+    return {}
 
 
 @contextlib.contextmanager
-def _noting_failure(folder: Path, job: Job) -> Iterator[None]:
+def noting_failure(folder: Path, job: Job) -> Iterator[None]:
     """An error is the whole system's. Its cause stays in the folder until the system has run."""
     try:
         yield
@@ -149,7 +154,9 @@ def _current(out: Path, inputs: str) -> Receipt | None:
     return receipt if is_current else None
 
 
-def _ask(peer: Peer, request: dict[str, Any], out: Path, inputs: str, made_by: str) -> Receipt:
+def _ask(
+    peer: Process | Caller, request: dict[str, Any], out: Path, inputs: str, made_by: str
+) -> Receipt:
     scratch, prompt = out.with_name(f".{out.name}"), out.parents[1] / CODEC_PROMPTS / out.name
     paths = {"out": str(scratch.absolute()), "codec_prompt": str(prompt.absolute())}
     out.parent.mkdir(exist_ok=True)
@@ -164,7 +171,9 @@ def _ask(peer: Peer, request: dict[str, Any], out: Path, inputs: str, made_by: s
 
 
 def _request(system: System, item: Item, language: str) -> dict[str, Any]:
-    if not isinstance(system, Codec | Command) and not (item.prompt and item.prompt_text):
+    if not isinstance(system, Codec | Command | Function) and not (
+        item.prompt and item.prompt_text
+    ):
         raise MaskGCTError("the list gives it no prompt, or no transcript of one")
     request: dict[str, Any] = {
         "id": item.id,
@@ -180,10 +189,7 @@ def _request(system: System, item: Item, language: str) -> dict[str, Any]:
             raise MaskGCTError("the list has no real recording of it")
         request["reference"] = str(item.reference.absolute())
     elif system.lengths == "true":
-        seconds = item.duration or (item.reference and Clip.open(item.reference).seconds)
-        if not seconds:
-            raise MaskGCTError("the list has neither its duration nor a real recording of it")
-        request["duration"] = seconds * system.length_scale
+        request["duration"] = true_seconds(item) * system.length_scale
     return request
 
 
@@ -197,9 +203,3 @@ def _record(out: Path, receipt: Receipt) -> Receipt:
     if receipt.error:
         out.unlink(missing_ok=True)
     return receipt
-
-
-def _processor() -> str:
-    with contextlib.suppress(OSError, StopIteration), open("/proc/cpuinfo") as lines:
-        return next(line for line in lines if line.startswith("model name")).split(":")[1].strip()
-    return platform.machine()

@@ -206,7 +206,9 @@ def no_nltk_downloads(tmp_path_factory):
     for name in ("taggers/averaged_perceptron_tagger_eng.zip", "corpora/cmudict.zip"):
         (folder / name).parent.mkdir()
         zipfile.ZipFile(folder / name, "w").close()
-    os.environ["NLTK_DATA"] = str(folder)
+    os.environ["NLTK_DATA"] = os.pathsep.join(
+        filter(None, (os.environ.get("NLTK_DATA"), str(folder)))
+    )
 
 
 @pytest.fixture(scope="session")
@@ -220,6 +222,6 @@ def toy(clips, tmp_path_factory):
     (part / "19/198/19-198-9999.flac").write_bytes(b"not audio")
     options = ["--corpus", "corpus", "--dev_speakers", 32, "--conf", "toy", "--tag", "toy"]
     options += ["--shard-size", 4, "--codec_shards", 1, "--export_dtype=float32"]
-    options += ["--asr", "facebook/wav2vec2-base-960h"]
+    options += ["--asr", "facebook/wav2vec2-base-960h", "--metrics", "none"]
     result = recipes.run("mini_librispeech", folder, *options)
     return SimpleNamespace(folder=folder, options=options, printed=result.stdout + result.stderr)

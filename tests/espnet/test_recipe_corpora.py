@@ -42,7 +42,7 @@ def test_librispeech_prepares_the_corpus_and_decodes_the_pairs(clips, pairs, tmp
     assert list(read_table(tmp_path / "data/train/text")) == [key for key, _, _ in clips[:6]]
     assert len(json.loads((tmp_path / "dump/dev/00000/source.json").read_text())["clips"]) == 3
 
-    options += ["--download_model", "nano", "--preset", "fast", "--scoring_args", "--metrics none"]
+    options += ["--download_model", "nano", "--preset", "fast", "--metrics", "none"]
     options += ["--asr", "openai/whisper-tiny", "--speaker", "none"]
     assert "2 of 3 items" in recipes.run("librispeech", tmp_path, *options).stdout
     assert decoded(tmp_path, "librispeech_pc") == sorted(line.split("\t")[3] for line in lines)
@@ -62,8 +62,12 @@ def test_seedtts_prepares_three_sets_and_decodes_english(prompt, tmp_path):
         "systems: {espeak: {kind: command, command: 'espeak-ng -w {out} --stdin'}}"
     )
     options += ["--asr", "openai/whisper-tiny", "--speaker", "none", "--peers", "peers.yaml"]
+    options += ["--scoring_args", "--utmos none --metrics none"]
     recipes.run("seedtts", tmp_path, *options)
     assert "| espeak | 2/2 |" in (tmp_path / "exp/default/RESULTS.md").read_text()
+    table = (tmp_path / "exp/default/table.md").read_text()
+    assert "| nano | estimated | 0 | sha256:" in table and "preset.name=fast" in table
+    assert "RTF↓" in table and "in batches (nano)" in table and "| espeak |" in table
     assert decoded(tmp_path, "en") == ["a", "b"]
     for name in ("zh", "hard"):
         assert (tmp_path / "data" / name / "language").read_text() == "zh\n"

@@ -23,7 +23,7 @@ def decode(prompt, tmp_path):
         )
         path.write_text("".join(f"{key}|{prompt[1]}|{prompt[0]}|Hello.\n" for key in "ab"))
     options = ["--corpus", "corpus", "--pretrained", "model", "--preset", "fast"]
-    options += ["--asr", "openai/whisper-tiny", "--speaker", "none", "--inference_nj", 1]
+    options += ["--asr", "openai/whisper-tiny", "--speaker", "none", "--metrics", "none"]
     return lambda *more, status=0: recipes.run("seedtts", tmp_path, *options, *more, status=status)
 
 

@@ -52,10 +52,14 @@ def amphion_valle(checkout):
     ]
     sizes = {"phone_vocab_size": 300, "target_vocab_size": 1024, "num_hidden_layers": 16}
     sizes |= {f"{mark}_id": number for number, mark in enumerate(marks, 1324)}
-    first = ValleAR(**sizes).state_dict()
-    first["model.lm_head.weight"][1024:] = 0  # a trained one draws no phones
-    torch.save(first, "valle_ar_mls_196000.bin")
-    torch.save(ValleNAR(**sizes).state_dict(), "valle_nar_mls_164000.bin")
+    for network, file in (
+        (ValleAR, "valle_ar_mls_196000.bin"),
+        (ValleNAR, "valle_nar_mls_164000.bin"),
+    ):
+        tensors = network(**sizes).state_dict()
+        for name in (name for name in tensors if "lm_head" in name):
+            tensors[name][1024:] = 0  # a trained one draws no phones
+        torch.save(tensors, file)
     config = {"n_filters": 4, "dimension": 16, "semantic_dimension": 16, "strides": [8, 5, 4, 2]}
     config |= {"lstm_layers": 1, "bidirectional": True, "dilation_base": 2, "activation": "ELU"}
     config |= {"residual_kernel_size": 3, "n_residual_layers": 1}

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 import types
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from amphion_checkout import enter
@@ -27,13 +29,15 @@ def load(settings: dict[str, Any]) -> tuple[Callable[[dict[str, Any]], None], di
     import soundfile
     import torch
     from safetensors.torch import load_model
+    from utils.util import JsonHParams, override_config
 
     folder = weights = settings.get("weights")
     if not folder:
         folder, weights = hub_weights("amphion/MaskGCT", list(_FILES.values()))
-    config = os.path.join(folder, "maskgct.json")  # of weights that have other sizes
-    config = config if os.path.exists(config) else "models/tts/maskgct/config/maskgct.json"
-    sizes = amphion.load_config(config).model
+    config = json.loads(Path("models/tts/maskgct/config/maskgct.json").read_bytes())
+    if (own := Path(folder, "maskgct.json")).exists():  # of weights that have other sizes
+        config = override_config(config, json.loads(own.read_bytes()))
+    sizes = JsonHParams(**config).model
     networks = (
         amphion.build_semantic_codec(sizes.semantic_codec, device),
         *amphion.build_acoustic_codec(sizes.acoustic_codec, device),
@@ -43,6 +47,8 @@ def load(settings: dict[str, Any]) -> tuple[Callable[[dict[str, Any]], None], di
     )
     parts = dict(zip(_FILES, networks))
     for name, file in _FILES.items():
+        for buffer in parts[name].buffers():  # safetensors refuses a view, as an STFT's window is
+            buffer.data = buffer.clone()
         load_model(parts[name], os.path.join(folder, file))
     encoder, mean, deviation = amphion.build_semantic_model(device)
     pipeline = amphion.MaskGCT_Inference_Pipeline(

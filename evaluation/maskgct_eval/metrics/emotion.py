@@ -1,9 +1,11 @@
 """Emotion similarity, by emotion2vec through FunASR, as in the MaskGCT paper."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
+import yaml
 from numpy.typing import NDArray
 
 from maskgct_eval.metrics.base import SimilarityMetric
@@ -12,6 +14,7 @@ from maskgct_eval.scorers.waves import by_torchaudio, windows
 from maskgct_eval.scorers.weights import load_funasr, modelscope_folder, require
 from maskgct_plugin.checkpoints.hub import revision_of
 from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.text.files import read_text
 
 if TYPE_CHECKING:
     import torch
@@ -34,6 +37,10 @@ class Emotion(SimilarityMetric):
     def load(self, device: "torch.device") -> Callable[[NDArray], NDArray]:
         import torch
 
+        for config in self._folder.glob("config*.yaml"):  # FunASR hands this one value to `eval`
+            sizes = yaml.safe_load(read_text(config))["model_conf"]["modalities"]["audio"]
+            if not re.fullmatch(r"[][()\d\s,*+]+", sizes["feature_encoder_spec"]):
+                raise MaskGCTError(f"{config} has code in its feature_encoder_spec")
         model, missing = load_funasr(self._folder, device)
         if used := [name for name in missing if ".decoder." not in name]:  # that serves pretraining
             raise MaskGCTError(f"{self.model.name} lacks {used[0]}")

@@ -94,9 +94,14 @@ class Scorer(ABC):
 
 @contextlib.contextmanager
 def hushed() -> Iterator[io.StringIO]:
-    """Some libraries print as they load."""
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
-        yield printed
+    """Some libraries print as they load, and set up logging for the whole process."""
+    guard = logging.NullHandler()  # `basicConfig` does nothing if there is a handler
+    logging.root.addHandler(guard)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            yield printed
+    finally:
+        logging.root.removeHandler(guard)
 
 
 @contextlib.contextmanager

@@ -78,9 +78,8 @@ def load_funasr(folder: Path, device: "torch.device") -> tuple[Any, list[str]]:
     with hushed() as printed:
         from funasr import AutoModel
 
-        model = AutoModel(
-            model=str(folder), device=str(device), disable_update=True, disable_pbar=True
-        )
+        quiet = {"disable_update": True, "disable_pbar": True}
+        model = AutoModel(model=str(folder), device=str(device), trust_remote_code=False, **quiet)
     return model, re.findall(r"miss key in ckpt: ([^,]+)", printed.getvalue())
 
 

@@ -57,7 +57,9 @@ def load(settings: dict[str, Any]) -> tuple[Callable[[dict[str, Any]], None], di
 
     # w2v-BERT draws a number for each layer even at inference. Sampling starts at the seed itself,
     # as this package's `reference` does, if those draws do not count.
-    pipeline.extract_semantic_code = torch.random.fork_rng(devices=[])(pipeline.extract_semantic_code)
+    pipeline.extract_semantic_code = torch.random.fork_rng(devices=[])(
+        pipeline.extract_semantic_code
+    )
 
     def speak(request: dict[str, Any]) -> None:
         torch.manual_seed(request["seed"])

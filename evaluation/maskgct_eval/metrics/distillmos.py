@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import torch
 
 
-_SEGMENTS_AT_ONCE = {"cpu": 1, "cuda": 16}
+_SEGMENTS_AT_ONCE = {"cpu": 1, "mps": 4, "cuda": 16}
 
 
 class DistillMos(Metric):

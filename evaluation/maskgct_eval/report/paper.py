@@ -109,7 +109,7 @@ class PaperTable:
                     body[-1] += "[-0.6ex]"
                     body.append(line(["", *(rf"{{\scriptsize {text}}}" for text in ranges)]))
         systems, notes = self._systems(), as_latex(" ".join(self._notes()))
-        float_ = "table*" if len(self._figures) > _MOST_IN_ONE_COLUMN else "table"
+        float_ = "table*" if len(self._figures) + self._intervals > _MOST_IN_ONE_COLUMN else "table"
         comments = (zip(systems.header[1:], row[1:], strict=True) for row in systems.rows)
         return "\n".join(
             [
@@ -122,7 +122,7 @@ class PaperTable:
                 r"\centering",
                 rf"\caption{{{as_latex(self.caption)}}}",
                 rf"\label{{{self._label}}}",
-                r"\small\setlength{\tabcolsep}{4pt}",
+                r"\smallskip\small\setlength{\tabcolsep}{4pt}",
                 r"\begin{adjustbox}{max width=\linewidth}",
                 rf"\begin{{tabular}}{{l{'c' * len(self._figures)}}}",
                 r"\toprule",

@@ -74,7 +74,7 @@ class MaskGCT:
 
         Args:
             model: "nano", a checkpoint's folder, or a name on the Hugging Face Hub.
-            device: "cpu", "cuda" or "cuda:N". "auto" takes a GPU if one is usable.
+            device: "cpu", "cuda", "cuda:N" or "mps". "auto" takes a CUDA GPU if one is usable.
             precision: Of T2S and S2A: "fp32", "bf16", "fp16", "int8" or "fp8". "auto" follows the
                 preset.
             asr: The Whisper that transcribes prompts and ranks samples. It loads on first use.

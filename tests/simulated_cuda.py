@@ -26,9 +26,10 @@ from torch.utils._pytree import tree_leaves
 from maskgct_plugin.models import attention
 from maskgct_plugin.runtime import device, graphs
 
-CARD, CPU = torch.device("cuda", 0), torch.device("cpu")
+CPU = torch.device("cpu")
 COUNT = collections.Counter()
 STATE = {"capturing": False, "replaying": False, "capability": (9, 0), "fused": False}
+STATE["card"] = torch.device("cuda", 0)
 _Generator, _autocast = torch.Generator, torch.autocast
 
 
@@ -39,13 +40,15 @@ def on_card(t):
 
 def label(t):
     with torch._C.DisableTorchFunction():
+        if t.dtype == torch.float64 and STATE["card"].type == "mps":
+            raise TypeError("MPS has no float64")
         if not t.is_meta:
             t.untyped_storage()._card = True
     return t
 
 
 def is_cuda(d):
-    return isinstance(d, str | torch.device) and str(d).startswith("cuda")
+    return isinstance(d, str | torch.device) and str(d).startswith(STATE["card"].type)
 
 
 def sync(what):
@@ -63,7 +66,7 @@ class Generator(_Generator):
     def __init__(self, device="cpu"):
         pass
 
-    device = property(lambda self: CARD if self.card else CPU)
+    device = property(lambda self: STATE["card"] if self.card else CPU)
 
 
 class Autocast(_autocast):
@@ -86,7 +89,11 @@ class Card(TorchFunctionMode):
         if name == "__get__":
             key = getattr(func.__self__, "__name__", "")
             if key in ("device", "is_cuda", "is_cpu") and on_card(args[0]):
-                return {"device": CARD, "is_cuda": True, "is_cpu": False}[key]
+                return {
+                    "device": STATE["card"],
+                    "is_cuda": STATE["card"].type == "cuda",
+                    "is_cpu": False,
+                }[key]
             return func(*args)
         if name in (
             "__set__",
@@ -245,4 +252,16 @@ def card(capability=(9, 0)):
         ]:
             stack.enter_context(patch.object(owner, name, value))
         stack.enter_context(Card())
+        yield
+
+
+@contextlib.contextmanager
+def apple_gpu():
+    """Its placement of tensors and its lack of float64, and none of its other gaps."""
+    with (
+        card(),
+        patch.dict(STATE, card=torch.device("mps")),
+        patch.object(torch.cuda, "device_count", lambda: 0),
+        patch.object(torch.backends.mps, "is_available", lambda: True),
+    ):
         yield

@@ -11,7 +11,7 @@ from maskgct_plugin.models.config import TransformerConfig
 from maskgct_plugin.runtime.linears import HALVES, Fp8Linear, Int8Linear
 from maskgct_plugin.sampling.presets import Schedule, Schedules
 
-_SIZES = {"cpu": 2048, "cuda": 8192}
+_SIZES = {"cpu": 2048, "mps": 4096, "cuda": 8192}
 _TRIES = 6
 
 
@@ -72,6 +72,8 @@ def timed(work: Callable[[], object], device: torch.device) -> float:
     def now() -> float:
         if device.type == "cuda":
             torch.cuda.synchronize(device)
+        elif device.type == "mps":
+            torch.mps.synchronize()
         return time.perf_counter()
 
     start = now()

@@ -18,7 +18,7 @@ from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.runtime.onnx_decoder import open_decoder
 from maskgct_plugin.sampling.guidance import GuidedForward, Levels
 from maskgct_plugin.sampling.presets import Schedule
-from maskgct_plugin.synthesis.pipeline import Pipeline
+from maskgct_plugin.synthesis.pipeline import Pipeline, decode_batch
 from maskgct_plugin.synthesis.utterance import Utterance
 from maskgct_plugin.tts import MaskGCT
 
@@ -61,7 +61,11 @@ def measure(model: str, device: str, variant: Variant, onnx: Path | None) -> Mea
         "Text": plan,
         "T2S": lambda: pipeline.text_to_semantic(utterances),
         "S2A": lambda: pipeline.semantic_to_acoustic(utterances),
-        "Decoder": lambda: [tts.decode(u.acoustic[u.target_rows()], voice) for u in utterances],
+        "Decoder": lambda: decode_batch(
+            pipeline.codec,
+            [u.acoustic[u.target_rows()] for u in utterances],
+            [voice.timbre.to(tts.device)] * variant.batch,
+        ),
     }
     if variant.name == BASELINE:
         stages["T2S"] = lambda: baseline.text_to_semantic(pipeline, utterances[0])
@@ -79,9 +83,9 @@ def measure(model: str, device: str, variant: Variant, onnx: Path | None) -> Mea
 
     peak, onnx_seconds = _peak_bytes(tts.device), None
     if onnx:
-        decode, tokens = open_decoder(onnx), first.acoustic[first.target]
+        by_onnx, tokens = open_decoder(onnx), first.acoustic[first.target]
         onnx_seconds = variant.batch * min(
-            timed(lambda: decode(tokens), tts.device) for _ in range(2)
+            timed(lambda: by_onnx(tokens), tts.device) for _ in range(2)
         )
     rate = multiply_rate(tts.device, tts.precision)
     threads = (

@@ -3,12 +3,14 @@
 import contextlib
 import functools
 import pickle
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 from tqdm import tqdm
 
 from maskgct_plugin.checkpoints import published
@@ -112,6 +114,18 @@ def build_part(config: CheckpointConfig, name: str) -> nn.Module:
     return build_s2a(config.s2a[int(name.removeprefix("s2a_"))])
 
 
+class _NoInitialization(TorchFunctionMode):
+    """Any arithmetic on a meta tensor imports torch's compiler, which takes a second."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name, kwargs = getattr(func, "__name__", ""), kwargs or {}
+        first = (*args, *kwargs.values(), None)[0]
+        if re.fullmatch(r"(?!requires_grad)[a-z]\w+_", name) and getattr(first, "is_meta", False):
+            return first  # a change in place, of values that it does not have
+        is_small = name in ("ones", "hann_window")  # Vocos computes with these
+        return func(*args, **kwargs | {"device": "cpu"} if is_small else kwargs)
+
+
 def load_parts(
     checkpoint: Checkpoint, names: Sequence[str], device: torch.device, backend: str = "fp32"
 ) -> Parts:
@@ -125,14 +139,14 @@ def load_parts(
     with bar:
         for name, weights in checked.items():
             its = backend if isinstance(parts[name], MaskedModel) else "fp32"
-            absorb = functools.partial(replace_linear, parts[name], its)
+            absorb = functools.partial(replace_linear, parts[name], its, device=device)
             weights.load(device, bar.update, absorb)
     return parts
 
 
 def with_backend(config: CheckpointConfig, parts: Parts, name: str, backend: str) -> Any:
     """A loaded T2S or S2A as `load_parts` would give it. What is not converted is shared."""
-    with torch.device("meta"):
+    with torch.device("meta"), _NoInitialization():
         model = build_part(config, name)
     state = parts[name].state_dict()
     plain = {k: v for k, v in state.items() if not replace_linear(model, backend, k, v)}
@@ -151,7 +165,7 @@ def _find(
     folder, is_published = checkpoint.fetch(), checkpoint.is_published_layout
     origin = published.origin if is_published else native_origin
     unused = published.UNUSED_TENSORS if is_published else ()
-    with torch.device("meta"):
+    with torch.device("meta"), _NoInitialization():
         parts = {name: build_part(checkpoint.config, name) for name in names}
     checked = {}
     for name, module in parts.items():

@@ -47,29 +47,31 @@ class Weights:
         self,
         device: torch.device,
         advance: Callable[[int], object] = int,
-        absorb: Callable[[str, Tensor], bool] = lambda *_: False,
+        absorb: Callable[..., bool] = lambda *_: False,
     ) -> None:
         """Fill the module, which may be on the meta device. `advance` counts the numbers read.
 
-        `absorb` may put a tensor into the module in another form, and then says so.
+        `absorb` gets a key and its rows as the file has them, in one piece or several. It may put
+        them into the module in another form, and then says so.
         """
         state = {}
         integers = {
             k: v.dtype for k, v in self._module.state_dict().items() if not v.is_floating_point()
         }
         for key, origin in self._origins.items():
-            dtype = integers.get(key, torch.float32)
-            tensor = torch.empty(self._shapes[key], device=device, dtype=dtype)
+            shape, dtype = self._shapes[key], integers.get(key, torch.float32)
             # Opened anew for each tensor, so that the file's pages never pile up beside it.
             with safe_open(self._folder / origin.file, "pt") as file:
                 pieces = [file.get_tensor(name) for name in origin.names]
                 if origin.weight_normed:
                     pieces = [_fold_weight_norm(*pieces)]
-                for rows, piece in zip(tensor.view(-1).chunk(len(pieces)), pieces, strict=True):
-                    rows.copy_(piece.reshape(rows.shape))
-            if not absorb(key, tensor):
-                state[key] = tensor
-            advance(tensor.numel())
+                if not absorb(key, *pieces):
+                    state[key] = torch.empty(shape, device=device, dtype=dtype)
+                    for rows, piece in zip(
+                        state[key].view(-1).chunk(len(pieces)), pieces, strict=True
+                    ):
+                        rows.copy_(piece.reshape(rows.shape))
+            advance(math.prod(shape))
         self._module.load_state_dict(state, assign=True)
         self._module.to(device).eval().requires_grad_(False)
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_TOGETHER = {"cpu": 8, "cuda": 64}  # items between one saving and the next
+_TOGETHER = {"cpu": 8, "mps": 8, "cuda": 64}  # items between one saving and the next
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -157,7 +157,11 @@ def _origin(
     tts.get_ready(preset)
     is_gpu = tts.device.type == "cuda"
     unit = (
-        torch.cuda.get_device_name(tts.device) if is_gpu else f"{torch.get_num_threads()} thread(s)"
+        torch.cuda.get_device_name(tts.device)
+        if is_gpu
+        else "MPS"
+        if tts.device.type == "mps"
+        else f"{torch.get_num_threads()} thread(s)"
     )
     used = {"precision": tts.precision, "best_of": args.best_of}
     return Origin(

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from maskgct_plugin.models.attention import upload
+from maskgct_plugin.models.attention import owners, upload
 from maskgct_plugin.models.config import S2AConfig
 from maskgct_plugin.models.masked import Conditioning, MaskedModel
 
@@ -31,19 +31,8 @@ class S2A(MaskedModel):
             target: (frames,) bool, on the host, true where tokens are to be generated.
             level: The RVQ level to generate, from 0.
         """
-        in_target = upload(target, semantic.device)[:, None]
-        in_prompt = ~in_target
-        embeddings = self.condition_mlp(
-            self.semantic_embedding(semantic) + self.level_embedding.weight[level]
-        )
-        for index, embedding in enumerate(self.token_embeddings):
-            embedded = embedding(acoustic[:, index])
-            if index < level:
-                embeddings = embeddings + embedded
-            else:
-                embeddings = embeddings.addcmul(embedded, in_prompt)
-        masks = (self.config.levels - 1 - level) * self.mask_embedding.weight
-        return _in_order(embeddings.addcmul(masks, in_target), target, level)
+        in_target = upload(target, semantic.device)
+        return _in_order(self._embed(semantic, acoustic, in_target, level), target, level)
 
     def conditionings(
         self, semantic: Tensor, acoustic: Tensor, target: Tensor, level: int, lengths: list[int]
@@ -52,6 +41,39 @@ class S2A(MaskedModel):
         embeddings = self.conditioning(semantic, acoustic, target, level).embeddings
         items = zip(embeddings.split(lengths), target.split(lengths), strict=True)
         return [_in_order(*item, level) for item in items]
+
+    def mixed_conditionings(
+        self,
+        semantic: Tensor,
+        acoustic: Tensor,
+        target: Tensor,
+        levels: list[int],
+        lengths: list[int],
+    ) -> list[Conditioning]:
+        """For training: as `conditionings`, with a level for each utterance."""
+        of_row = upload(torch.tensor(levels)[owners(lengths)], semantic.device)
+        embeddings = self._embed(semantic, acoustic, upload(target, semantic.device), of_row)
+        return list(map(_in_order, embeddings.split(lengths), target.split(lengths), levels))
+
+    def _embed(
+        self, semantic: Tensor, acoustic: Tensor, in_target: Tensor, level: int | Tensor
+    ) -> Tensor:
+        """`level` is one for all rows, or (frames,)."""
+        of_level = (
+            self.level_embedding(level)
+            if isinstance(level, Tensor)
+            else self.level_embedding.weight[level]
+        )
+        embeddings = self.condition_mlp(self.semantic_embedding(semantic) + of_level)
+        shown = torch.where(in_target, level, self.config.levels)[:, None]
+        is_shown = shown > torch.arange(self.config.levels, device=shown.device)
+        for embedding, tokens, keeps in zip(
+            self.token_embeddings, acoustic.T, is_shown.T, strict=False
+        ):
+            embeddings = embeddings.addcmul(embedding(tokens), keeps[:, None])
+        return (
+            embeddings + (self.config.levels - 1 - shown).clamp(min=0) * self.mask_embedding.weight
+        )
 
     def finish(
         self, semantic: Tensor, acoustic: Tensor, target: Tensor, source: Tensor | None

@@ -25,11 +25,12 @@ def choose_device(name: str | torch.device) -> torch.device:
             warn(f"running on the CPU, since {faults[0]}")
         return torch.device("cpu")
     present = ["cpu", *["cuda"] * bool(gpus), *(f"cuda:{index}" for index in range(gpus))]
+    present += ["mps"] * torch.backends.mps.is_available()  # never run, so `auto` does not take it
     if str(name) not in present:
         raise MaskGCTError(
             f"device {quoted(str(name))} is not available; choose from auto, {', '.join(present)}"
         )
-    if fault := _why_unusable(torch.device(name).index or 0):
+    if str(name) != "mps" and (fault := _why_unusable(torch.device(name).index or 0)):
         raise MaskGCTError(f"device {name} cannot be used, since {fault}")
     return torch.device(name)
 
@@ -69,7 +70,7 @@ def has_fast_bf16(device: torch.device) -> bool:
     """Without these instructions bf16 still runs, but several times slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def bf16_where_fast(device: torch.device) -> torch.autocast:
@@ -84,7 +85,7 @@ def choose_precision(precision: str, device: torch.device, preset: Preset, is_wi
         )
     if precision == "int8" and not has_int8(device):
         raise MaskGCTError("int8 needs device cpu, and an x86 processor with AVX2")
-    if precision == "fp16" and device.type != "cuda":
+    if precision == "fp16" and device.type == "cpu":
         raise MaskGCTError("fp16 needs a GPU")
     if precision == "fp8" and not has_fp8(device):
         raise MaskGCTError("fp8 needs a GPU of compute capability 8.9 or more, such as an H100")

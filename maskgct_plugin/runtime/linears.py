@@ -6,6 +6,7 @@ In 8 bits each row of the input has a scale of its own, so no item affects anoth
 import functools
 import math
 import re
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -17,28 +18,47 @@ _BLOCK_WEIGHT = re.compile(r"transformer\.layers\.\d+\.(qkv|out|gate_up|down)\.w
 # These cost little time, but 0.7 GB in fp32 at the published size.
 _SIDE_WEIGHT = re.compile(r"(transformer\..*\.gain|condition_mlp\.\d)\.weight")
 _ROTATED_TOGETHER = 32
+_IN_CACHE = (
+    200_000  # numbers that stay in the processor's cache from one pass over them to the next
+)
 HALVES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp8": torch.bfloat16}
 _TINY = 1e-20
 _FP8_TOP = 448.0
 
 
-def replace_linear(model: nn.Module, backend: str, key: str, weight: Tensor) -> bool:
-    """Put one of these layers in place of the one that `key` names, if `backend` asks for that."""
+def replace_linear(
+    model: nn.Module, backend: str, key: str, *pieces: Tensor, device: torch.device | None = None
+) -> bool:
+    """Put one of these layers in place of the one that `key` names, if `backend` asks for that.
+
+    `pieces` are the weight's rows. They may be a file's own pages, so none of them is kept.
+    """
     name, half = key.removesuffix(".weight"), HALVES.get(backend)
-    layer: nn.Module
-    if _SIDE_WEIGHT.fullmatch(key) and (half or backend == "int8"):
-        bias = model.get_parameter(f"{name}.bias")
-        layer = HalfLinear(weight, half, bias) if half else Int8Linear(weight, bias)
-    elif not _BLOCK_WEIGHT.fullmatch(key) or backend == "fp32":
+    is_side = bool(_SIDE_WEIGHT.fullmatch(key) and (half or backend == "int8"))
+    if not is_side and (not _BLOCK_WEIGHT.fullmatch(key) or backend == "fp32"):
         return False
-    elif kind := {"int8": Int8Linear, "fp8": Fp8Linear, ONEDNN: OneDnnLinear}.get(backend):
-        layer = kind(weight)
+    bias = model.get_parameter(f"{name}.bias") if is_side else None
+    join = functools.partial(_joined, pieces, device or pieces[0].device)
+    layer: nn.Module
+    if backend == "int8":
+        layer = Int8Linear(*pieces, bias=bias)
+    elif backend == ONEDNN:
+        layer = OneDnnLinear(join(torch.float32))
+    elif backend == "fp8" and not is_side:
+        layer = Fp8Linear(join(torch.float32))
     elif backend == "fp16" and name.endswith((".out", ".down")):
-        layer = ScaledFp16Linear(weight)
+        layer = ScaledFp16Linear(join(torch.float16))
     else:
-        layer = HalfLinear(weight, HALVES[backend])
+        layer = HalfLinear(join(HALVES[backend]), HALVES[backend], bias)
     model.set_submodule(name, layer)
     return True
+
+
+def _joined(pieces: Sequence[Tensor], device: torch.device, dtype: torch.dtype) -> Tensor:
+    whole = torch.empty(sum(map(len, pieces)), pieces[0].shape[1], dtype=dtype, device=device)
+    for rows, piece in zip(whole.split(list(map(len, pieces))), pieces, strict=True):
+        rows.copy_(piece.detach().to(device))
+    return whole
 
 
 class HalfLinear(nn.Module):
@@ -88,15 +108,21 @@ class Int8Linear(nn.Module):
     spreads each channel over its neighbours (Ashkboos et al., QuaRot, 2024).
     """
 
-    def __init__(self, weight: Tensor, bias: nn.Parameter | None = None) -> None:
+    def __init__(self, *pieces: Tensor, bias: nn.Parameter | None = None) -> None:
         super().__init__()
-        self.bias = bias
-        self._rotation = _hadamard(math.gcd(weight.shape[1], _ROTATED_TOGETHER))
-        weight = self._rotate(weight)
+        self.bias, rows, width = bias, sum(map(len, pieces)), pieces[0].shape[1]
+        self._rotation = _hadamard(math.gcd(width, _ROTATED_TOGETHER))
         # Without VNNI, two products are summed in 16 bits, which 8-bit weights would overflow.
-        has_vnni = any(map(torch.cpu.get_capabilities().get, ("avx512_vnni", "avx_vnni")))
-        self._scales = weight.abs().amax(1).clamp(min=_TINY) / (127 if has_vnni else 63)
-        whole = weight.div_(self._scales[:, None]).round_().to(torch.int8)
+        top = 127 if any(map(torch.cpu.get_capabilities().get, ("avx512_vnni", "avx_vnni"))) else 63
+        whole, self._scales = torch.empty(rows, width, dtype=torch.int8), torch.empty(rows)
+        parts = [part for piece in pieces for part in piece.detach().split(-(-_IN_CACHE // width))]
+        sizes = list(map(len, parts))
+        for part, out, scales in zip(
+            parts, whole.split(sizes), self._scales.split(sizes), strict=True
+        ):
+            rotated = self._rotate(part.float())
+            torch.div(_largest(rotated)[:, 0], top, out=scales)
+            out.copy_(rotated.div_(scales[:, None]).round_())
         self._weight = torch.ops.onednn.qlinear_prepack(whole, None)
         self._zeros = torch.zeros(len(whole), dtype=torch.int64)
         self._middle = torch.tensor(128.5)  # the zero point, and a half that makes the cast round
@@ -107,7 +133,7 @@ class Int8Linear(nn.Module):
 
     def quantize(self, x: Tensor) -> tuple[Tensor, Tensor]:
         x = self._rotate(x)
-        scales = torch.maximum(x.amax(1, True), -x.amin(1, True)).clamp_(min=_TINY) / 127
+        scales = _largest(x) / 127
         return torch.addcmul(self._middle, x, 1 / scales, out=x).to(torch.uint8), scales
 
     def multiply(self, whole: Tensor, scales: Tensor) -> Tensor:
@@ -141,6 +167,11 @@ class Fp8Linear(nn.Module):
         return torch._scaled_mm(
             rounded, self._weight, scales, self._scales, out_dtype=torch.bfloat16
         )
+
+
+def _largest(x: Tensor) -> Tensor:
+    """As `_row_tops`, but several times as fast on a CPU."""
+    return torch.maximum(x.amax(1, True), -x.amin(1, True)).clamp_(min=_TINY)
 
 
 def _row_tops(x: Tensor) -> Tensor:

@@ -111,7 +111,8 @@ def guide(
     guided = conditional.lerp(unconditional, -schedule.guidance)
     variances, means = torch.var_mean(torch.stack([conditional, guided], 1), -1, correction=0)
     of_row = torch.stack([torch.ones_like(means), means, variances.addcmul(means, means)], 1)
-    sums = of_row.new_zeros(items, 3, 2, dtype=torch.float64).index_add_(0, owners, of_row.double())
+    of_row = of_row if of_row.device.type == "mps" else of_row.double()  # which MPS lacks
+    sums = of_row.new_zeros(items, 3, 2).index_add_(0, owners, of_row)
     count, total, squares = sums.unbind(1)
     before, after = (squares - total.square() / count).unbind(1)
     scales = schedule.rescale * (before / after).sqrt() + (1 - schedule.rescale)

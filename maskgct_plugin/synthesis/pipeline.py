@@ -39,7 +39,7 @@ class Pipeline:
         semantic = self.text_to_semantic(batch)
         batch = list(map(Utterance.for_s2a, voices, semantic, [u.noise for u in batch]))
         acoustic = self.semantic_to_acoustic(batch)
-        waves = [decode(self.codec, a, v.timbre) for a, v in zip(acoustic, voices, strict=True)]
+        waves = decode_batch(self.codec, acoustic, [voice.timbre for voice in voices])
         return list(zip(semantic, acoustic, waves, strict=True))
 
     def text_to_semantic(self, batch: Sequence[Utterance]) -> list[Tensor]:
@@ -95,9 +95,16 @@ class Pipeline:
         return [u.acoustic[u.target_rows()] for u in batch]
 
 
-@torch.inference_mode()
-@without_tf32()
 def decode(codec: AcousticCodec, acoustic: Tensor, timbre: Tensor) -> NDArray[np.float32]:
     """Acoustic tokens (frames, levels) -> (frames * 480,) at 24 kHz."""
-    require_finite(wave := codec.decode(acoustic, timbre).cpu(), "samples")
-    return wave.numpy()
+    return decode_batch(codec, [acoustic], [timbre])[0]
+
+
+@torch.inference_mode()
+@without_tf32()
+def decode_batch(
+    codec: AcousticCodec, acoustic: Sequence[Tensor], timbres: Sequence[Tensor]
+) -> list[NDArray[np.float32]]:
+    waves = codec.decode_batch(acoustic, timbres)
+    require_finite(joined := torch.cat(waves).cpu(), "samples")
+    return [wave.numpy() for wave in joined.split(list(map(len, waves)))]

@@ -29,7 +29,11 @@ from maskgct_plugin.synthesis.speech import Piece, Speech
 from maskgct_plugin.synthesis.utterance import Utterance
 from maskgct_plugin.text import markup
 
-_BATCH_FRAMES = {"cpu": 2_000, "cuda": 12_000}  # of the prompts and targets in one pass
+_BATCH_FRAMES = {
+    "cpu": 2_000,
+    "mps": 2_000,
+    "cuda": 12_000,
+}  # of the prompts and targets in one pass
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from maskgct_plugin.tts import MaskGCT
 
 MAX_WAITING = 32
 MAX_TASKS = 4  # that take turns; more wait for one of them to end
-_PIECES_A_TURN = {"cpu": 1, "cuda": 16}  # or one for each request, if that is more
+_PIECES_A_TURN = {"cpu": 1, "mps": 1, "cuda": 16}  # or one for each request, if that is more
 
 # The result and its warnings. Cancelling it frees its place at once, and ends the work at its next
 # piece.

@@ -23,6 +23,7 @@ from maskgct_plugin.sampling.guidance import GuidedForward, Levels
 from maskgct_plugin.sampling.noise import Noise
 from maskgct_plugin.sampling.presets import Schedule
 from maskgct_plugin.synthesis.networks import Networks
+from maskgct_plugin.synthesis.pipeline import decode, decode_batch
 from maskgct_plugin.synthesis.utterance import Utterance
 
 pytestmark = [
@@ -179,3 +180,11 @@ def test_the_autoregressive_t2s_decodes_as_it_was_scored(needs_bf16):
         states = exact.transformer.forward_segments([whole], torch.zeros(1), is_causal=True)
         scores = exact.heads[0](states[-len(tokens) :])
         assert (scores.amax(1) - scores.gather(1, tokens[:, None])[:, 0]).max() < 0.05
+
+
+def test_a_batch_is_decoded_as_its_items_are_alone(checkpoint):
+    (codec,) = load_parts(checkpoint, ["acoustic_codec"], CUDA).values()
+    tokens, timbres = [item(0, frames).acoustic for frames in (40, 1, 300)], [torch.empty(0)] * 3
+    for own, wave in zip(tokens, decode_batch(codec, tokens, timbres), strict=True):
+        alone = decode(codec, own, timbres[0])
+        assert abs(wave - alone).max() < 1e-4 * abs(alone).max()

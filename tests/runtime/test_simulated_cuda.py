@@ -10,6 +10,7 @@ from simulated_cuda import COUNT, Launches, Recorder, card
 
 from maskgct_plugin import MaskGCT, MaskGCTWarning, Request
 from maskgct_plugin.runtime import graphs
+from maskgct_plugin.runtime.device import choose_device
 
 TEXT = "Good night to you all."
 
@@ -105,3 +106,14 @@ def test_syncs_are_few_and_a_batch_shares_its_launches(tiny_folder, tiny_voice, 
             counts.append(COUNT.copy())
     one, many = counts
     assert one["sync"] <= 15 and many["eager"] < 2 * one["eager"], counts
+
+
+def test_apples_gpu_is_opt_in_and_gets_no_float64(tiny_folder, tiny_voice, voice):
+    with simulated_cuda.apple_gpu():
+        assert choose_device("auto").type == "cpu"
+        with pytest.raises(TypeError, match="no float64"):
+            torch.ones(1, device="mps").double()
+        for model, its in ((tiny_folder, tiny_voice), ("nano", voice)):
+            tts = MaskGCT.from_pretrained(model, device="mps")
+            speech = tts.synthesize("Yes.", voice=its, duration=0.5, preset="fast")
+            assert (tts.device.type, tts.precision, len(speech.audio)) == ("mps", "fp32", 12_000)

@@ -2,6 +2,8 @@
 
 import copy
 import dataclasses
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -227,3 +229,12 @@ def test_bench_reports_each_variant(cli):
     plain, fast = (dict(zip(header, row, strict=True)) for row in rows)
     assert status == 0 and (plain["Speed-up"], fast["Precision"]) == ("1.00", "int8")
     assert float(fast["TFLOP"]) < float(plain["TFLOP"]) and "%" in fast["Logit error"]
+
+
+def test_loading_does_not_import_torchs_compiler(tiny_folder):
+    code = (
+        "import sys, maskgct_plugin\n"
+        "for model in sys.argv[1:]: maskgct_plugin.MaskGCT.from_pretrained(model).pipeline()\n"
+        "assert 'torch._dynamo' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code, "nano", tiny_folder], check=True)

@@ -45,17 +45,7 @@ class TokenTraining(PartTraining):
         return merge_lora(self.network)
 
 
-class _MaskedTraining(TokenTraining):
-    @abstractmethod
-    def example(self, streams: Example) -> tuple[Conditioning, Tensor]:
-        """The conditioning, and the true tokens of its target."""
-
-    def losses(self, examples: Sequence[Example]) -> dict[str, Tensor]:
-        loss, accuracy = self.network.loss(*zip(*map(self.example, examples), strict=True))
-        return {"loss": loss, "acc": accuracy}
-
-
-class T2STraining(_MaskedTraining):
+class T2STraining(TokenTraining):
     network: T2S
 
     def __init__(
@@ -75,7 +65,12 @@ class T2STraining(_MaskedTraining):
         self.crop_frames, self.jitter_frames = crop_frames, jitter_frames
         self.unconditional_chance = unconditional_chance
 
+    def losses(self, examples: Sequence[Example]) -> dict[str, Tensor]:
+        loss, accuracy = self.network.loss(*zip(*map(self.example, examples), strict=True))
+        return {"loss": loss, "acc": accuracy}
+
     def example(self, streams: Example) -> tuple[Conditioning, Tensor]:
+        """The conditioning, and the true tokens of its target."""
         crop = draw_crop(len(streams["semantic"]), self.crop_frames)
         semantic, phones, frames = streams["semantic"][crop], streams["phones"], None
         if self.network.config.timed_phones:
@@ -99,7 +94,7 @@ class AutoregressiveTraining(TokenTraining):
         return {"loss": loss, "acc": accuracy}
 
 
-class S2ATraining(_MaskedTraining):
+class S2ATraining(TokenTraining):
     network: S2A
 
     def __init__(
@@ -120,15 +115,21 @@ class S2ATraining(_MaskedTraining):
             raise MaskGCTError(f"level_weights must have {len(self.levels)} values")
         self.level_weights = torch.tensor(list(weights), dtype=torch.float32)
 
-    def example(self, streams: Example) -> tuple[Conditioning, Tensor]:
+    def losses(self, examples: Sequence[Example]) -> dict[str, Tensor]:
+        semantic, acoustic, targets, levels = zip(*map(self.example, examples), strict=True)
+        streams = torch.cat(semantic), torch.cat(acoustic), torch.cat(targets)
+        inputs = self.network.mixed_conditionings(*streams, list(levels), list(map(len, targets)))
+        truths = [_under(t, a[:, n]) for a, t, n in zip(acoustic, targets, levels, strict=True)]
+        loss, accuracy = self.network.loss(inputs, truths)
+        return {"loss": loss, "acc": accuracy}
+
+    def example(self, streams: Example) -> tuple[Tensor, Tensor, Tensor, int]:
+        """A crop's semantic and acoustic tokens, its target and its level."""
         crop = draw_crop(len(streams["semantic"]), self.crop_frames)
         semantic, acoustic = streams["semantic"][crop], streams["acoustic"][crop]
         level = self.levels[int(torch.multinomial(self.level_weights, 1))]
         target = draw_target(len(semantic), most_known=0.5)
-        semantic = semantic_for_s2a(streams, crop, target)
-        return self.network.conditioning(semantic, acoustic, target, level), _under(
-            target, acoustic[:, level]
-        )
+        return semantic_for_s2a(streams, crop, target), acoustic, target, level
 
 
 class DurationTraining(TokenTraining):

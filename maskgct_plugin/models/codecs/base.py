@@ -1,7 +1,7 @@
 """The interfaces of the semantic and the acoustic codec, whichever kinds a checkpoint has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -72,6 +72,15 @@ class AcousticCodec(nn.Module, ABC):
             tokens: (frames, levels) int64.
             timbre: As `encode` gave it; in synthesis, the prompt's.
         """
+
+    def decode_batch(self, tokens: Sequence[Tensor], timbres: Sequence[Tensor]) -> list[Tensor]:
+        """Return each utterance's waveform. By default they are decoded one by one.
+
+        Args:
+            tokens: As for `decode`, of each.
+            timbres: Likewise.
+        """
+        return list(map(self.decode, tokens, timbres))
 
     def analyse(self, wave: Tensor) -> Tensor:
         """Return what a dump stores for this codec: the part of `encode` that needs no weights.

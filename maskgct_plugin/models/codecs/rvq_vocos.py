@@ -1,9 +1,11 @@
 """The acoustic codec: a DAC-style encoder, RVQ and a Vocos decoder (paper, section 3.2.4)."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from vocos.heads import ISTFTHead
 from vocos.models import VocosBackbone
 
@@ -40,6 +42,20 @@ class RvqVocos(AcousticCodec):
     def decode(self, tokens: Tensor, timbre: Tensor) -> Tensor:
         return self.head(self.backbone(self.quantizer.decode(tokens).T[None]))[0]
 
+    def decode_batch(self, tokens: Sequence[Tensor], timbres: Sequence[Tensor]) -> list[Tensor]:
+        """On a GPU, end to end. Between them lie rows that stay 0, as a convolution's padding."""
+        if len(tokens) == 1 or tokens[0].device.type == "cpu":
+            return super().decode_batch(tokens, timbres)
+        gap, backbone = self.backbone.embed.padding[0], self.backbone
+        packed = torch.cat([functional.pad(own, (0, 0, 0, gap), value=-1) for own in tokens])
+        is_real = packed[:, 0] >= 0
+        x = backbone.embed(self.quantizer.decode(packed.clamp(min=0)).T[None] * is_real)
+        x = backbone.norm(x.mT).mT
+        for block in backbone.convnext:
+            x = block(x * is_real)
+        states = backbone.final_layer_norm(x.mT).split([len(own) + gap for own in tokens], dim=1)
+        return [self.head(own[:, :-gap])[0] for own in states]
+
 
 class _Snake(nn.Module):
     def __init__(self, width: int) -> None:
@@ -47,7 +63,9 @@ class _Snake(nn.Module):
         self.alpha = nn.Parameter(torch.ones(1, width, 1))
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.addcmul(x, torch.sin(self.alpha * x).square(), 1 / (self.alpha + 1e-9))
+        scaled = x * self.alpha
+        squares = scaled.sin().square() if torch.is_grad_enabled() else scaled.sin_().square_()
+        return torch.addcmul(x, squares, 1 / (self.alpha + 1e-9))
 
 
 class _ResidualUnit(nn.Sequential):

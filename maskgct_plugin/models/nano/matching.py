@@ -43,5 +43,5 @@ def _transport(source: Tensor, goal: Tensor) -> Tensor:
 
 def _power(matrix: Tensor, exponent: float) -> Tensor:
     # The solver fails on a NaN, which is reported by name where it reaches the envelopes.
-    values, axes = torch.linalg.eigh(matrix.double().nan_to_num(0, 0, 0))
-    return (axes * values.clamp(min=1e-6) ** exponent @ axes.T).float()
+    values, axes = torch.linalg.eigh(matrix.cpu().double().nan_to_num(0, 0, 0))
+    return (axes * values.clamp(min=1e-6) ** exponent @ axes.T).float().to(matrix.device)

@@ -28,7 +28,7 @@ from maskgct_plugin.tasks.dubbing.result import CueResult, Dub, collect_notes
 from maskgct_plugin.tasks.dubbing.speakers import SourceTrack, SpeakerMap
 from maskgct_plugin.tasks.dubbing.timing import CueTimer, Slot
 
-_TOGETHER = {"cpu": 4, "cuda": 32}  # cues between one saving and the next
+_TOGETHER = {"cpu": 4, "mps": 4, "cuda": 32}  # cues between one saving and the next
 
 File = str | os.PathLike[str]
 

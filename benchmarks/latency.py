@@ -13,6 +13,14 @@ from maskgct_plugin import MaskGCT
 
 PROMPT = Path(__file__).parents[1] / "demo" / "prompt.flac"
 SENTENCES = Path(__file__).with_name("sentences.txt").read_text("utf-8").splitlines()
+# The command, ended where a transformer first attends.
+UNTIL_FIRST_STEP = """
+import gc, os, runpy
+gc.set_threshold(100_000)
+import torch
+torch.nn.functional.scaled_dot_product_attention = lambda *_, **__: os._exit(0)
+runpy.run_module("maskgct_plugin", run_name="__main__")
+"""
 
 
 def median_seconds(work: Callable[[str], object], texts: list[str]) -> str:
@@ -27,16 +35,30 @@ def median_seconds(work: Callable[[str], object], texts: list[str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="nano")
-    model, said = parser.parse_args().model, PROMPT.with_suffix(".txt").read_text().strip()
+    parser.add_argument("--start-only", action="store_true", help="for a large model on a CPU")
+    args, said = parser.parse_args(), PROMPT.with_suffix(".txt").read_text().strip()
+    model, prompt = args.model, ["--prompt", str(PROMPT), "--prompt-text", said]
 
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "maskgct_plugin", "synthesize", "--model", model]
-        command += ["--prompt", str(PROMPT), "--prompt-text", said, "--out", f"{folder}/a.wav"]
 
-        def run(text: str) -> None:
-            subprocess.run([*command, "--text", text], check=True, capture_output=True)
+        def run(*words: str) -> None:
+            subprocess.run(
+                [sys.executable, *words, "--model", model], check=True, capture_output=True
+            )
 
-        print("Command start to finished file:", median_seconds(run, SENTENCES[:3]))
+        def report(what: str, start: list[str], *more: str) -> None:
+            command = [*start, "synthesize", "--out", f"{folder}/a.wav", *more, "--text"]
+            print(f"{what}:", median_seconds(lambda text: run(*command, text), SENTENCES[:3]))
+
+        module, saved = ["-m", "maskgct_plugin"], ["--voice", f"{folder}/voice.safetensors"]
+        run(*module, "voice", *prompt, "--out", saved[1])
+        if args.start_only:
+            for preset in ("fast", "studio"):
+                what = f"Command start to first step, {preset}"
+                report(what, ["-c", UNTIL_FIRST_STEP], *saved, "--preset", preset)
+            return
+        report("Command start to finished file", module, *prompt)
+        report("The same with a saved voice", module, *saved)
 
     tts = MaskGCT.from_pretrained(model)
     voice, texts = tts.voice(PROMPT, said), [" ".join(SENTENCES[n:]) for n in range(5)]

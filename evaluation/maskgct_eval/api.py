@@ -20,6 +20,7 @@ from maskgct_eval.results import Results
 from maskgct_eval.scorer_set import Options
 from maskgct_eval.scoring import Evaluator
 from maskgct_eval.systems.plan import Systems
+from maskgct_eval.versa import write_versa_files
 from maskgct_plugin.errors import MaskGCTError, quoted
 from maskgct_plugin.files import check_folder
 
@@ -84,6 +85,7 @@ def score(
         has_files = not isinstance(outputs, Mapping)
         results = evaluator.score(found, folder, saves=bool(out) and has_files)
     if out and not has_files:
+        write_versa_files([], folder)  # an earlier run's would name other audio
         results.save(folder)
     return _result(results)
 

@@ -29,13 +29,13 @@ class Evaluator:
         self.scorers = ScorerSet(options.asr or protocol.asr, test_set.language, options, defaults)
         self._set, self._protocol = test_set, protocol
         own = [column for metric in self.scorers.metrics for column in metric.columns()]
-        self._columns = [
+        self.columns = [
             *error_columns(protocol.metric, protocol.average),
             *own,
             DURATION_ERROR,
             RTF,
         ]
-        names = [*(column.name for column in self._columns), "recogniser", "speaker"]
+        names = [*(column.name for column in self.columns), "recogniser", "speaker"]
         if twice := [name for name in names if names.count(name) > 1]:
             raise MaskGCTError(f"two metrics are named {twice[0]}: give yours another name")
         self._notes: list[str] = []
@@ -80,7 +80,7 @@ class Evaluator:
                     for m in self.scorers.working
                 )
             )
-        for column in self._columns:
+        for column in self.columns:
             count = estimate.count if (estimate := scores.metrics.get(column.name)) else 0
             if column.is_main and 0 < count < scores.scored:
                 notes.append(f"{column.title} is of {count} of the {scores.scored} outputs alone")
@@ -110,7 +110,7 @@ class Evaluator:
             ),
             speaker_metric=self.scorers.speaker.name if self.scorers.speaker else None,
             models=self.scorers.models,
-            columns=self._columns,
+            columns=self.columns,
             software={name: importlib.metadata.version(name) for name in _SOFTWARE},
             interval=(
                 f"95% studentised bootstrap, {intervals.RESAMPLES:,} resamples of "
@@ -209,7 +209,7 @@ class Evaluator:
         return ScoredItems(
             expected=len(self._set.items) * len(seeds),
             scored=len(rows) - len(missing),
-            metrics={c.name: estimate for c in self._columns if (estimate := c.estimate(rows))},
+            metrics={c.name: estimate for c in self.columns if (estimate := c.estimate(rows))},
             missing=missing,
             items=rows,
         )

@@ -27,7 +27,7 @@ def write_versa_files(takes: Sequence[Take], folder: Path) -> None:
         [take.item.text for take in made],
     )
     for name, values in zip(FILES, columns, strict=True):
-        if all(values):
+        if values and all(values):
             write_text(
                 folder / FOLDER / name,
                 "".join(f"{k} {v}\n" for k, v in zip(keys, values, strict=True)),

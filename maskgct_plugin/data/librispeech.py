@@ -44,8 +44,8 @@ def find_part(corpus: Path, part: str, may_download: bool = False) -> Path:
     return folder
 
 
-def fetch_pairs(folder: Path) -> Path:
-    return checked_download(_PAIRS_URL, _PAIRS_SHA256, folder, "give it as --pairs")
+def fetch_pairs(folder: Path, advice: str = "give it as --pairs") -> Path:
+    return checked_download(_PAIRS_URL, _PAIRS_SHA256, folder, advice)
 
 
 def read_part(part: Path) -> list[Clip]:

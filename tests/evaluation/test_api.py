@@ -163,6 +163,11 @@ def test_one_command_makes_a_table_that_compiles(real, evaluate):
         json.dumps({"systems": {"copy_1": copy, "lossy": lossy, "broken": broken}})
     )
     command = ["benchmark", "s.yaml", "--lists", "one.lst", "two.lst", "--titles", "A & B", "C"]
+    assert (
+        "fsd of --columns is not"
+        in evaluate(*command, *JUDGES, "--metrics", "none", "--columns", "fsd", "--out", "exp")[2]
+    )
+    assert not Path("exp").exists()
     status, printed, _ = evaluate(
         *command, *JUDGES, "--metrics", "stoi", "--seeds", 0, 1, "--out", "exp"
     )

@@ -59,6 +59,13 @@ def run(args: argparse.Namespace) -> None:
     evaluators = [
         options.evaluator(args, s, protocol=p) for s, p in zip(sets, protocols, strict=True)
     ]
+    known = {"wer": None, "sim": None} if evaluators[0].scorers.speaker else {"wer": None}
+    known |= {column.name: None for evaluator in evaluators for column in evaluator.columns}
+    if unknown := [name for name in args.columns or () if name.lower() not in known]:
+        raise MaskGCTError(
+            f"{unknown[0]} of --columns is not measured: add it to --metrics, "
+            f"or choose from {', '.join(known)}"
+        )
 
     results, troubled, titles = list[Results](), list[str](), list[str]()
     for number, (items, folder, evaluator) in enumerate(

@@ -36,11 +36,12 @@ def open_list(
     return TestSet.read(path, corpus, language)
 
 
-def librispeech_pc(corpus: Path | None, pairs: Path | None = None) -> TestSet:
+def _librispeech_pc(corpus: Path | None) -> TestSet:
     from maskgct_plugin.data import librispeech
 
-    pairs = pairs or librispeech.fetch_pairs(_downloads())
-    part = librispeech.find_part(corpus or _downloads(), "test-clean", may_download=not corpus)
+    downloads = _downloads()
+    pairs = librispeech.fetch_pairs(downloads, f"put a copy in {downloads}")
+    part = librispeech.find_part(corpus or downloads, "test-clean", may_download=not corpus)
     return dataclasses.replace(TestSet.read(pairs, part), name="LibriSpeech-PC")
 
 
@@ -63,7 +64,7 @@ def _hard_english(source: Path | None) -> TestSet:
     is_list = source and (
         source.is_file() or any((source / f).exists() for f in ("text", "meta.lst"))
     )
-    lender = TestSet.read(source) if source and is_list else librispeech_pc(source)
+    lender = TestSet.read(source) if source and is_list else _librispeech_pc(source)
     if not (voices := [item for item in in_turns(lender.items) if item.prompt]):
         raise MaskGCTError(f"{source} has no prompts")
     lines = [
@@ -90,7 +91,7 @@ def _downloads() -> Path:
 
 
 NAMED: dict[str, Callable[[Path | None], TestSet]] = {
-    "librispeech-pc": librispeech_pc,
+    "librispeech-pc": _librispeech_pc,
     **{f"seedtts-{name}": functools.partial(_seedtts, name) for name in ("en", "zh", "hard")},
     "hard-en": _hard_english,
     "l2-arctic": corpora.l2_arctic,

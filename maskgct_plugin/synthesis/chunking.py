@@ -23,7 +23,7 @@ SLOWEST, FASTEST = 0.25, 4  # speeds
 _READ_AT_ONCE = 2_000  # characters; no window holds as many
 _LONGEST_SECONDS = 16.0  # of a chunk; longer ones lose words, and cost more for each
 _SHARE_OF_ROOM = 0.8  # since chunks are cut by a rough estimate
-_PARAGRAPH_SECONDS = 0.4
+_PARAGRAPH_SECONDS, _SCENE_SECONDS = 0.4, 1.5
 _SENTENCE_SECONDS = 0.2  # for a model whose own speech has no pause around it
 _SLOWEST_PHONES_PER_SECOND = 1.0
 
@@ -103,7 +103,11 @@ class Chunker:
 
     def _as_one(self, parsed: ParsedText) -> Chunk | None:
         first, *rest = (chunk.passage for chunk in parsed.chunks)
-        if first.pause or parsed.closing_pause or any(p.follows == "paragraph" for p in rest):
+        if (
+            first.pause
+            or parsed.closing_pause
+            or any(p.follows in ("paragraph", "scene") for p in rest)
+        ):
             return None
         text = " ".join(passage.text for passage in (first, *rest))
         if not rest or len(text) > _READ_AT_ONCE:
@@ -149,6 +153,7 @@ class Chunker:
     def _with_silences(self, chunks: Sequence[Chunk], closing_pause: float) -> list[Chunk]:
         sentence = 0.0 if self._planner.places_silence else _SENTENCE_SECONDS
         usual = {"clause": 0.0, "sentence": sentence, "paragraph": sentence + _PARAGRAPH_SECONDS}
+        usual["scene"] = sentence + _SCENE_SECONDS
         result = []
         for index, chunk in enumerate(chunks):
             passage, following = chunk.passage, chunks[index + 1 : index + 2]

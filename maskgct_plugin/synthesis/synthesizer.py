@@ -28,6 +28,7 @@ from maskgct_plugin.synthesis.request import PreparedRequest, RequestBuilder
 from maskgct_plugin.synthesis.speech import Piece, Speech
 from maskgct_plugin.synthesis.utterance import Utterance
 from maskgct_plugin.text import markup
+from maskgct_plugin.text.formatting import unformatted
 
 _BATCH_FRAMES = {
     "cpu": 2_000,
@@ -184,5 +185,9 @@ def _with_silences(speech: Speech, item: PlannedChunk, position: int) -> Speech:
     """With its chunk's pauses, and its times when those begin `position` samples into the whole."""
     chunk, start = item.chunk, position + item.chunk.silence[0]
     times = samples_to_seconds(start), samples_to_seconds(start + len(speech.audio))
-    piece = Piece(markup.plain(chunk.passage.text), *times, chunk.phonemized.left_out)
+    piece = Piece(
+        markup.plain(unformatted(chunk.passage.text)).strip("*_ "),
+        *times,
+        chunk.phonemized.left_out,
+    )
     return dataclasses.replace(speech, audio=np.pad(speech.audio, chunk.silence), pieces=(piece,))

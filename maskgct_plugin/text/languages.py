@@ -11,9 +11,10 @@ from types import ModuleType
 from typing import Literal
 
 from maskgct_plugin.errors import IncompleteWarning, MaskGCTError, quoted, warn
-from maskgct_plugin.text import espeak, european, korean, markup, other_languages
+from maskgct_plugin.text import espeak, french, german, korean, markup, other_languages
 from maskgct_plugin.text.english import phones as english_phones
 from maskgct_plugin.text.english import words as english_words
+from maskgct_plugin.text.formatting import unformatted
 from maskgct_plugin.text.symbols import HAN, MARKS, SCRIPTS, is_phone, is_tag
 
 FrontEnd = Literal["english", "chinese", "japanese", "korean", "french", "german", "espeak"]
@@ -79,10 +80,12 @@ def read_aloud(
         )
     reader = _reader(language, languages, text, files)
     said, unread = list[str](), ""
-    for index, piece in enumerate(markup.pieces(text)):
+    for index, piece in enumerate(markup.pieces(unformatted(text))):
         if index % 2 == 0:
             piece, rest = reader.normalize(piece)
-            _check_script(piece, reader, f"the {role} {quoted(text)}", language, languages)
+            _check_script(
+                markup.plain(piece), reader, f"the {role} {quoted(text)}", language, languages
+            )
             unread += rest
         elif markup.pause_seconds(piece) is not None:
             piece = "," if said and said[-1][-1] not in MARKS else ""
@@ -118,9 +121,7 @@ def _reader(language: str, languages: Mapping[str, FrontEnd], text: str, files: 
         return _Reader(korean.normalize, by_espeak, ("LATIN", "HANGUL"))
     if front_end == "espeak":
         return _Reader(other_languages.normalize, by_espeak)
-    return _Reader(
-        european.french if front_end == "french" else european.german, by_espeak, ("LATIN",)
-    )
+    return _Reader((french if front_end == "french" else german).normalize, by_espeak, ("LATIN",))
 
 
 def _optional(module: str, extra: str) -> ModuleType:

@@ -9,13 +9,16 @@ from typing import Literal
 import sentencex
 
 from maskgct_plugin.text import markup
+from maskgct_plugin.text.english.words import TITLES
+from maskgct_plugin.text.formatting import unformatted
 from maskgct_plugin.text.symbols import UNSPACED
 
-Break = Literal["clause", "sentence", "paragraph"]
+Break = Literal["clause", "sentence", "paragraph", "scene"]
 
 _FEW_WORDS = 5  # a sentence with fewer joins its neighbour
 _SHORT_LINE = 45  # characters: a heading or an entry of a list, not a line that was wrapped
 _LINE_END = r"\r\n|[\n\r\v\f\x85\u2028\u2029]"
+_SCENE_BREAK = re.compile(r"([*#~_•·=–—-])(?: ?\1){2}|⁂")
 _CLOSERS = r"[\"'”’»)\]」』）]*"
 # Where a passage may be halved, from the best place to the worst.
 _CUTS = (
@@ -27,6 +30,8 @@ _CUTS = (
     r"\s+",
     f"(?<={UNSPACED.pattern})(?={UNSPACED.pattern})",
 )
+_SHORT_FORM = re.compile(rf"\b(?:[A-Z]|MM|Mmes?|Hr|(?!S[tr]\.)(?:{TITLES}))\.\s*$")
+_QUOTE_ENDS = re.compile(r"[\"'”’»“]")  # and then "said the boy"
 _LONGEST_WORD = 200  # characters; a longer run with no space is cut anywhere
 
 
@@ -47,7 +52,8 @@ def split_text(text: str, language: str) -> tuple[list[Passage], float]:
                 wordless += f"{paragraph} "
                 continue
             for index, sentence in enumerate(_sentences(wordless + paragraph, language)):
-                passages.append(Passage(sentence, "sentence" if index else "paragraph", pause))
+                opens: Break = "scene" if _SCENE_BREAK.search(wordless) else "paragraph"
+                passages.append(Passage(sentence, "sentence" if index else opens, pause))
                 pause, wordless = None, ""
         if after is not None:
             pause = (pause or 0) + after
@@ -105,8 +111,11 @@ def _sentences(paragraph: str, language: str) -> list[str]:
     sentences, start, counted, words = list[str](), 0, 0, 0
     for end in ends:
         words, counted = words + _count_words(paragraph[counted:end]), end
-        is_initial = re.search(r"\b(?:[A-Z]|MM|Mmes?)\.\s*$", masked[max(0, end - 12) : end])
-        if words >= _FEW_WORDS and not is_initial:
+        is_short_form = _SHORT_FORM.search(masked[max(0, end - 14) : end])
+        goes_on = masked[end : end + 9].lstrip()[:1].islower() and _QUOTE_ENDS.search(
+            masked[max(0, end - 4) : end + 1]
+        )
+        if words >= _FEW_WORDS and not (is_short_form or goes_on):
             sentences.append(paragraph[start:end])
             start, words = end, 0
     if sentences and _count_words(paragraph[start:]) < _FEW_WORDS:
@@ -124,5 +133,5 @@ def _masked(text: str) -> str:
 
 def _count_words(text: str) -> int:
     """Two characters of an unspaced script count as one."""
-    spaced, characters = UNSPACED.subn(" ", markup.plain(text))
+    spaced, characters = UNSPACED.subn(" ", markup.plain(unformatted(text)))
     return len(re.findall(r"[^\W_]+(?:['’][^\W_]+)*", spaced)) + (characters + 1) // 2

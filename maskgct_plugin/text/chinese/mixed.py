@@ -1,7 +1,7 @@
 """Chinese and English in one text, told apart by script."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from maskgct_plugin.errors import IncompleteWarning, quoted, warn
@@ -22,9 +22,11 @@ _BEFORE_GAP = "pmftnlkxʃsɹaoəɛɪeɑʊŋiuwæjː"
 
 def normalize(text: str, in_chinese: bool) -> tuple[str, str]:
     """`in_chinese` settles a text of digits and signs alone."""
+    runs = _runs(text, in_chinese)
+    if in_chinese and len(runs) > 1:
+        runs = list(_with_chinese_digits(runs))
     parts = [
-        (chinese_words if is_chinese else english_words).normalize(run)
-        for run, is_chinese in _runs(text, in_chinese)
+        (chinese_words if is_chinese else english_words).normalize(run) for run, is_chinese in runs
     ]
     return " ".join(words for words, _ in parts if words), "".join(rest for _, rest in parts)
 
@@ -51,6 +53,21 @@ def _runs(text: str, in_chinese: bool) -> list[tuple[str, bool]]:
     starts = starts or [(0, in_chinese)]
     ends = [*(start for start, _ in starts[1:]), len(text)]
     return [(text[start:end], kind) for (start, kind), end in zip(starts, ends, strict=True)]
+
+
+def _with_chinese_digits(runs: Iterable[tuple[str, bool]]) -> Iterator[tuple[str, bool]]:
+    """In a Chinese sentence, the digits that end "A4" or "G1234" are Chinese too."""
+    moved = ""
+    for run, is_chinese in runs:
+        digits = (
+            None
+            if is_chinese
+            else re.search(r"(?:(?<=[A-Za-z])|^[A-Za-z]++ )(\d[\d.]*+\W*+)$", run)
+        )
+        yield moved + run[: digits.start(1) if digits else None], is_chinese
+        moved = digits[1] if digits else ""
+    if moved:
+        yield moved, True
 
 
 def _chinese_symbols(text: str, files: Callable[[str], Path]) -> list[str]:

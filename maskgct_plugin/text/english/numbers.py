@@ -6,6 +6,9 @@ from collections.abc import Callable
 
 from num2words import num2words
 
+from maskgct_plugin.text.english.units import UNIT_RULES
+from maskgct_plugin.text.rules import rewrite
+
 _MONTHS = [
     "January",
     "February",
@@ -30,52 +33,6 @@ _CURRENCIES = {
     "₩": ("won", "won", "jeon", "jeon"),
 }
 CURRENCY_SIGNS = "".join(_CURRENCIES)
-_UNITS = {
-    "ft": ("foot", "feet"),
-    "mph": ("mile per hour", "miles per hour"),
-    "km/h": ("kilometer per hour", "kilometers per hour"),
-    "km": ("kilometer", "kilometers"),
-    "cm": ("centimeter", "centimeters"),
-    "mm": ("millimeter", "millimeters"),
-    "kg": ("kilogram", "kilograms"),
-    "mg": ("milligram", "milligrams"),
-    "ml": ("milliliter", "milliliters"),
-    "lb": ("pound", "pounds"),
-    "lbs": ("pound", "pounds"),
-    "oz": ("ounce", "ounces"),
-    "kW": ("kilowatt", "kilowatts"),
-    "kWh": ("kilowatt hour", "kilowatt hours"),
-    "Hz": ("hertz", "hertz"),
-    "kHz": ("kilohertz", "kilohertz"),
-    "MHz": ("megahertz", "megahertz"),
-    "GHz": ("gigahertz", "gigahertz"),
-    "dB": ("decibel", "decibels"),
-    "kB": ("kilobyte", "kilobytes"),
-    "KB": ("kilobyte", "kilobytes"),
-    "MB": ("megabyte", "megabytes"),
-    "GB": ("gigabyte", "gigabytes"),
-    "TB": ("terabyte", "terabytes"),
-    "ms": ("millisecond", "milliseconds"),
-    "sec": ("second", "seconds"),
-    "min": ("minute", "minutes"),
-    "hr": ("hour", "hours"),
-    "hrs": ("hour", "hours"),
-    "mi": ("mile", "miles"),
-    "tsp": ("teaspoon", "teaspoons"),
-    "tbsp": ("tablespoon", "tablespoons"),
-    "m2": ("square meter", "square meters"),
-    "km2": ("square kilometer", "square kilometers"),
-    "m3": ("cubic meter", "cubic meters"),
-    "μm": ("micrometer", "micrometers"),
-    "μg": ("microgram", "micrograms"),
-    "μs": ("microsecond", "microseconds"),
-    "m": ("meter", "meters"),
-    "g": ("gram", "grams"),
-    "°C": ("degree Celsius", "degrees Celsius"),
-    "°F": ("degree Fahrenheit", "degrees Fahrenheit"),
-    "°": ("degree", "degrees"),
-}
-_UNIT = "|".join(sorted(_UNITS, key=len, reverse=True))
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
 _LONGEST_QUANTITY = 15  # digits; a longer run is a code, read one by one
 _WHOLE = r"(?<!\d)(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)"
@@ -85,6 +42,10 @@ _BEFORE_YEAR = re.compile(
     r"\b(?:in|since|by|until|till|from|of|year|before|after|during|"
     rf"(?:{'|'.join(_MONTHS)})(?: \w+)?,?) $",
     re.IGNORECASE,
+)
+_NOUN = re.compile(
+    r" (?!(?:a|an|and|as|at|by|for|from|he|in|is|it|of|on|or|she|that|they|to|was|we|"
+    r"which|you|\w+ed)\b)[a-z]"
 )
 _PLURAL_FOLLOWS = re.compile(r" (?!(?:is|was|has|as|his|its|this)\b)(?:[a-z]+s|people|men|women)\b")
 
@@ -143,6 +104,11 @@ def _money(match: re.Match[str]) -> str:
     one, many, one_small, many_small = _CURRENCIES[match["sign"]]
     amount, scale = match["amount"], (match.groupdict().get("scale") or "").strip().lower()
     whole, _, small = amount.partition(".")
+    before = match.string[max(0, match.start() - 5) : match.start()]
+    if re.search(r"\b(?i:an?|the|its|his|her) $", before) and _NOUN.match(
+        match.string, match.end()
+    ):
+        many = one  # "a five dollar bill"
     if scale or len(small) > 2:
         return f"{_number(amount)} {_SCALES.get(scale, scale)} {many}"
     cents = int(small.ljust(2, "0"))
@@ -179,39 +145,68 @@ def _decade(match: re.Match[str]) -> str:
     return f"{said[:-1]}ies" if said.endswith("y") else f"{said}s"
 
 
-def _unit(match: re.Match[str]) -> str:
-    return f"{match[1]} {_UNITS[match[2]][match[1] != '1']}"
+def _power(match: re.Match[str]) -> str:
+    exponent = match[2].replace("+", "")
+    return f"{match[1]} times ten to the power of {exponent}"
 
 
-def _part_of_unit(match: re.Match[str]) -> str:
-    unit = _UNITS[match[2]][0]
-    return f"{match[1]} of {'an' if unit[0] in 'aeiou' or unit == 'hour' else 'a'} {unit}"
+def _in_pairs(digits: str) -> str:
+    """As a room, a flight or an aircraft is called: "seven forty seven"."""
+    return (
+        _year(digits)
+        if len(digits) == 4
+        else _number(digits)
+        if digits[1:] == "00"
+        else f"{_number(digits[0])} {_pair(digits[1:])}"
+    )
 
 
-def _roman(match: re.Match[str]) -> str:
-    values = [_ROMAN[letter] for letter in match["numeral"]]
-    total = sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
-    said = _number(str(total)) if match["counted"] else f"the {_ordinal(str(total))}"
-    return f"{match['counted'] or match['ruler']} {said}"
+def _in_groups(match: re.Match[str]) -> str:
+    return "plus " * match[0].startswith("+") + ", ".join(
+        map(_digits, re.findall(r"\d+", match[0]))
+    )
 
 
-_ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
-_COUNTED = "Chapter|Part|Book|Volume|Act|Scene|Section|Phase|Stage|Type|War"
-_RULERS = (
-    "Henry|Edward|George|Richard|William|Charles|James|Elizabeth|Louis|Philip|Frederick|Napoleon|"
-    "Peter|Catherine|Alexander|Nicholas|Paul|Pius|Leo|Benedict|Gregory"
+def _span(match: re.Match[str]) -> str:
+    parts = zip(match.groups(), ("hour", "minute", "second"), strict=True)
+    said = [f"{int(count)} {unit}{'s' * (int(count) != 1)}" for count, unit in parts]
+    return f"{said[0]} {said[1]} and {said[2]}"
+
+
+def _old_money(match: re.Match[str]) -> str:
+    shillings = f"{match[1]} shilling{'s' * (match[1] != '1')}"
+    return f"{shillings} and {match[2]} {'penny' if match[2] == '1' else 'pence'}"
+
+
+_BOOKS = (
+    "Genesis|Exodus|Leviticus|Deuteronomy|Samuel|Kings|Job|Psalms?|Proverbs|Isaiah|"
+    "Jeremiah|Matthew|Mark|Luke|John|Acts|Romans|Corinthians|Hebrews|Revelation"
 )
 _SHORT_MONTHS = {name[:3]: name for name in _MONTHS} | {"Sept": "September"}
 _SHORT_MONTH = "|".join(short for short in _SHORT_MONTHS if short != "May")
 _DAY = r"([12]?\d|3[01])"
 _HALF = r" ?(?P<half>[aApP])(?:\.[mM]\b(?:\.(?!\s*$| [A-Z]))?|[mM]\b)"
-_RULES: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
+_Rules = tuple[tuple[str, Callable[[re.Match[str]], str]], ...]
+_RULES: _Rules = (
+    (rf"\b({_BOOKS}) (\d+):(\d+)\b(?! ?[AaPp]\.?[Mm])", lambda m: f"{m[1]} {m[2]}, {m[3]}"),
+    (r"\b\d+(?:-\d+){3,}\b", _in_groups),
     (
-        rf"\b(?:(?P<counted>{_COUNTED}|{_COUNTED.upper()})|(?P<ruler>{_RULERS}))"
-        r"(?:(?<=War)|(?! I[ '](?![A-Z]))) "  # "I" before a word is the pronoun
-        r"(?P<numeral>(?=[IVXL])(?:XL|L?X{0,3})(?:IX|IV|V?I{0,3}))\b(?<! )(?!'[a-z]{1,2}\b(?<!'s))",
-        _roman,
+        r"\b((?i:call|called|dial|dialed|dialled|ring|rang) )(911|999|112|411)\b",
+        lambda m: m[1] + _digits(m[2]),
     ),
+    (
+        r"\b((?i:zip|code|pin|extension|passcode|serial number)(?: is| was|:)? )(\d{4,})\b",
+        lambda m: m[1] + _digits(m[2]),
+    ),
+    (r"\b((?i:Boeing|flight) )([1-9]\d\d\d?)\b(?![.,]\d)", lambda m: m[1] + _in_pairs(m[2])),
+    (
+        r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){2,3}\b(?!\.\d)",
+        lambda m: " point ".join(map(_number, m[0].split("."))),
+    ),
+    (r"\b(\d+(?:\.\d+)?)e([-+]?\d\d?)\b", _power),
+    (r"\b(\d\d?)s\.? (\d\d?)d\b(?:\.(?= [a-z]))?", _old_money),
+    (r"(?<![\w'])'(0\d)\b", lambda m: _pair(m[1])),
+    (r"(?:(?<=\d[ap]m)|(?<=\d [ap]m)|(?<=\d [ap]\.m\.)|(?<=\d%)) ?[-–] ?(?=\d)", lambda _: " to "),
     (rf"\b({_SHORT_MONTH})\b\.? (?=\d)", lambda m: f"{_SHORT_MONTHS[m[1]]}"),
     (
         rf"(?:\b[Tt]he )?(?<![\d.,/-])\b{_DAY}(?:st|nd|rd|th)? ({'|'.join(_MONTHS)})\b",
@@ -219,10 +214,9 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
     ),
     (
         r"\+\d{1,3}(?:[ .-]\(?\d{1,5}\)?){2,5}(?!\d)|\b\d{3}[. ]\d{3}[. ]\d{4}\b",
-        lambda m: (
-            "plus " * m[0].startswith("+") + ", ".join(map(_digits, re.findall(r"\d+", m[0])))
-        ),
+        _in_groups,
     ),
+    (r"(?:(?<=took )|(?<=in )|(?<=of )|(?<=lasted ))(\d\d?):([0-5]\d):([0-5]\d)\b", _span),
     (r"\b(\d\d?):([0-5]\d):([0-5]\d)\b", lambda m: f"{m[1]}:{m[2]} and {int(m[3])} sec"),
     (r"\b(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)\b", _date),
     (r"\b(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>\d{4}|\d\d)\b", _date),
@@ -230,7 +224,7 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
     (rf"(?<![\w.,])(1[0-2]|[1-9])(){_HALF}", _time),
     (
         r"(?:\(\d{3}\) ?|\b(?:1-)?\d{3}-)?\b\d{3}-(?!\d\d00\b(?<!0\d00))\d{4}\b",
-        lambda m: ", ".join(map(_digits, re.findall(r"\d+", m[0]))),
+        _in_groups,
     ),
     (rf"(?<![\w%])[-−](?=[{CURRENCY_SIGNS}]?\.?\d)", lambda _: "minus "),
     (rf"(?<=\d)[-–:](?=[{CURRENCY_SIGNS}]?\d)", lambda _: "to "),
@@ -240,12 +234,16 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
         _money,
     ),
     (rf"(?P<amount>{_NUMBER}) ?(?P<sign>[{CURRENCY_SIGNS}])", _money),
-    (rf"(?<!\d )(?<!\d)(\d/\d\d?) ?({_UNIT})(?![A-Za-z])", _part_of_unit),
-    (rf"({_NUMBER}) ?({_UNIT})(?![A-Za-z])", _unit),
+)
+_PLAIN_RULES: _Rules = (
     (r"(?:\b(\d{1,3}) )?\b(\d{1,3})/(\d{1,4})\b", _fraction),
     (rf"({_WHOLE})(?i:st|nd|rd|th)\b", lambda m: _ordinal(m[1])),
     (rf"\b({'|'.join(_MONTHS)}) ([12]?\d|3[01])\b(?![.,]\d)", lambda m: f"{m[1]} {_ordinal(m[2])}"),
     (r"'?\b((?:1[1-9]|20)?\d0)'?s\b", _decade),
+    (
+        r"(?:(?<=\b[Ii]n )|(?<=\b[Oo]f )|(?<=\bAD ))10\d\d(?![.,]?\d|%| [a-z]+s\b)",
+        lambda m: _year(m[0]),
+    ),
     (rf"(?<![\d.])(?<!\d,){_YEAR}(?![.,]?\d|%)", _year_or_quantity),
     (_NUMBER, lambda m: _number(m[0])),
 )
@@ -253,7 +251,11 @@ _RULES: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
 
 def spell_numbers(text: str) -> str:
     """Replace every digit by words. The rules go from the most particular to the plainest."""
-    for pattern, rule in _RULES:
+    return _apply(_PLAIN_RULES, rewrite(_apply(_RULES, text), UNIT_RULES))
+
+
+def _apply(rules: _Rules, text: str) -> str:
+    for pattern, rule in rules:
         text = re.sub(pattern, functools.partial(_spaced, rule), text)
     return text
 

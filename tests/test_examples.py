@@ -14,6 +14,7 @@ from maskgct_plugin import MaskGCT, MaskGCTError
 from maskgct_plugin.registry import PLUGINS_VARIABLE, Registry
 
 EXAMPLES = recipes.ROOT / "examples"
+SCRIPTS = sorted(set(EXAMPLES.glob("*.py")) - set(EXAMPLES.glob("*_metric.py")))
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +23,7 @@ def apart(tmp_path, monkeypatch):
     monkeypatch.setattr(Registry, "added", {})
 
 
-@pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
 def test_a_script_writes_audio(script, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", [str(script)])
     runpy.run_path(str(script), run_name="__main__")

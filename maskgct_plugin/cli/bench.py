@@ -11,7 +11,7 @@ from maskgct_plugin.errors import MaskGCTError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
     add = parser.add_argument
-    add("--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    add("--device", default="auto", help="cpu, cuda, cuda:N or mps (default: a GPU if any)")
     forms = "baseline, or PRESET[:PRECISION[:BATCH]][+compile] (default: all that suit the device)"
     add("--variants", type=Variant.parse, nargs="+", metavar="VARIANT", help=forms)
     add("--rounds", type=int, default=1, metavar="N", help="(default: %(default)s)")

@@ -73,7 +73,7 @@ def add_runtime(parser: argparse.ArgumentParser) -> None:
     add(
         "--device",
         default="auto",
-        help="cpu, cuda or cuda:N; `batch` takes several, with commas (default: a GPU if any)",
+        help="cpu, cuda, cuda:N or mps; `batch` takes several, with commas (default: a GPU if any)",
     )
     add("--precision", choices=PRECISIONS, default="auto", help="(default: %(default)s)")
     add("--compile", action="store_true", help="on a GPU: slower to start, and then faster")

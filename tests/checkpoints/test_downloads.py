@@ -159,8 +159,8 @@ def test_a_judge_and_a_recogniser_come_through_xet(hub, home, tmp_path, prompt):
     code = (
         "import sys, torch; from pathlib import Path\n"
         "from maskgct_eval.clips import Clip\n"
-        "from maskgct_eval.scorers import fairseq, asr\n"
-        "print(fairseq.hub_copy('mos/a.pt').read_text())\n"
+        "from maskgct_eval.scorers import asr, weights\n"
+        "print(weights.file_or_hub_copy(None, 'mos/a.pt')[0].read_text())\n"
         "judge = asr.open_asr('openai/whisper-tiny', 'en')\n"
         "print(judge.score([Clip.open(Path(sys.argv[1]))], Path('cache'), torch.device('cpu')))"
     )

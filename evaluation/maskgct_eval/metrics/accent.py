@@ -1,5 +1,6 @@
 """Accent similarity, by CommonAccent's ECAPA-TDNN through SpeechBrain, as in the MaskGCT paper."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,6 +36,11 @@ class Accent(SimilarityMetric):
         from speechbrain.lobes.features import Fbank
         from speechbrain.lobes.models.ECAPA_TDNN import ECAPA_TDNN
         from speechbrain.processing.features import InputNormalization
+        from speechbrain.utils.importutils import LazyModule
+
+        # These stand for optional packages, and raise at whatever walks `sys.modules` later.
+        for name in [name for name, each in sys.modules.items() if isinstance(each, LazyModule)]:
+            del sys.modules[name]
 
         arguments = _read_arguments(self._folder / _CONFIG)
         features = Fbank(**arguments("compute_features")).to(device)

@@ -162,7 +162,7 @@ def test_a_judge_and_a_recogniser_come_through_xet(hub, home, tmp_path, prompt):
         "from maskgct_eval.scorers import asr, weights\n"
         "print(weights.file_or_hub_copy(None, 'mos/a.pt')[0].read_text())\n"
         "judge = asr.open_asr('openai/whisper-tiny', 'en')\n"
-        "print(judge.score([Clip.open(Path(sys.argv[1]))], Path('cache'), torch.device('cpu')))"
+        "print(judge.load(torch.device('cpu'))([Clip.open(Path(sys.argv[1]))]))"
     )
     env = {"HOME": home, "HF_ENDPOINT": hub.url, "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
     out = subprocess.check_output(

@@ -381,6 +381,8 @@ def test_every_entry_point_gives_the_same_samples(name, voice, prompt, page, cli
         results.append(result_of(tab, "Speak the text", "seed 5", tmp_path).samples)
         assert_all_are(tts.synthesize(text, voice=voice, **shared), results)
 
+        if name in ("studio", "paper"):  # they prepare a recording as `fast` does
+            return
         said = prompt[1].replace("morning", "Morning")  # which tells the new remark from the old
         upload(tab, "A recording of the voice", prompt[0])
         upload(tab, "A recording of the manner", style)

@@ -77,7 +77,9 @@ def score(
         if isinstance(outputs, Mapping):
             (place := Path(scratch, "system")).mkdir()
             _write_all(outputs, set(ids), place)
-        found = Outputs.open(place if isinstance(outputs, Mapping) else Path(outputs), ids)
+        else:
+            place = Path(outputs)
+        found = Outputs.open(place, ids)
         if name:
             found = dataclasses.replace(
                 found, system=found.system.model_copy(update={"name": name})

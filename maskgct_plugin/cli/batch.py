@@ -80,6 +80,7 @@ def _run_share(
     failed, how = list[str](), f"model {args.model}, seed {seed}"
     if wanted:
         tts = options.load(args, checkpoint)
+        tts.get_ready(preset)
         lengths = "given" if any(item.duration for item in items) else "estimated"
         origin = _origin(args, tts, preset, seed, "true" if args.true_lengths else lengths)
         failed, factor = _synthesize(args, tts, preset, wanted, inputs, origin)
@@ -154,15 +155,12 @@ def _origin(
     from maskgct_plugin.checkpoints.hub import revision_of
     from maskgct_plugin.origin import Origin, processor
 
-    tts.get_ready(preset)
-    is_gpu = tts.device.type == "cuda"
-    unit = (
-        torch.cuda.get_device_name(tts.device)
-        if is_gpu
-        else "MPS"
-        if tts.device.type == "mps"
-        else f"{torch.get_num_threads()} thread(s)"
-    )
+    if tts.device.type == "cuda":
+        unit = torch.cuda.get_device_name(tts.device)
+    elif tts.device.type == "mps":
+        unit = "MPS"
+    else:
+        unit = f"{torch.get_num_threads()} thread(s)"
     used = {"precision": tts.precision, "best_of": args.best_of}
     return Origin(
         revision=revision_of(tts.checkpoint.fetch()),

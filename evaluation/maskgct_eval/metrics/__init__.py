@@ -10,6 +10,7 @@ import pkgutil
 import sys
 from pathlib import Path
 from types import ModuleType
+from typing import TypeGuard
 
 from maskgct_eval.metrics.base import Metric
 from maskgct_plugin.errors import MaskGCTError, first_line, quoted
@@ -32,18 +33,7 @@ def find_metrics(given: AnyMetric) -> list[Metric]:
         return [_instance(given, None)]
     name, _, source = (part.strip() for part in str(given).partition("="))
     found = _find(name)
-    kinds = (
-        [found]
-        if not isinstance(found, ModuleType)
-        else [
-            kind
-            for kind in vars(found).values()
-            if inspect.isclass(kind)
-            and issubclass(kind, Metric)
-            and kind.__module__ == found.__name__
-            and not inspect.isabstract(kind)
-        ]
-    )
+    kinds = _defined_in(found) if isinstance(found, ModuleType) else [found]
     if not kinds:
         raise MaskGCTError(f"{name} defines no subclass of maskgct_eval.Metric that has load()")
     return [_instance(kind, os.path.expanduser(source) or None) for kind in kinds]
@@ -78,7 +68,16 @@ def _run(file: Path) -> ModuleType:
     return module
 
 
+def _defined_in(module: ModuleType) -> list[object]:
+    kinds = vars(module).values()
+    return [kind for kind in kinds if _is_metric(kind) and kind.__module__ == module.__name__]
+
+
+def _is_metric(kind: object) -> TypeGuard[type[Metric]]:
+    return inspect.isclass(kind) and issubclass(kind, Metric) and not inspect.isabstract(kind)
+
+
 def _instance(kind: object, source: str | None) -> Metric:
-    if not (inspect.isclass(kind) and issubclass(kind, Metric)) or inspect.isabstract(kind):
+    if not _is_metric(kind):
         raise MaskGCTError(f"{kind!r} is not a subclass of maskgct_eval.Metric that has load()")
     return kind(source) if source else kind()

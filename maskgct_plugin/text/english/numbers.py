@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from num2words import num2words
 
-from maskgct_plugin.text.english.units import UNIT_RULES
+from maskgct_plugin.text.english.units import UNIT_RULES, counted
 from maskgct_plugin.text.rules import rewrite
 
 _MONTHS = [
@@ -169,12 +169,12 @@ def _in_groups(match: re.Match[str]) -> str:
 
 def _span(match: re.Match[str]) -> str:
     parts = zip(match.groups(), ("hour", "minute", "second"), strict=True)
-    said = [f"{int(count)} {unit}{'s' * (int(count) != 1)}" for count, unit in parts]
+    said = [counted(str(int(count)), unit) for count, unit in parts]
     return f"{said[0]} {said[1]} and {said[2]}"
 
 
 def _old_money(match: re.Match[str]) -> str:
-    shillings = f"{match[1]} shilling{'s' * (match[1] != '1')}"
+    shillings = counted(match[1], "shilling")
     return f"{shillings} and {match[2]} {'penny' if match[2] == '1' else 'pence'}"
 
 

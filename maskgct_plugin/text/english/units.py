@@ -49,7 +49,7 @@ def _name(short: str, is_one: bool) -> str:
     )
 
 
-def _counted(count: str, word: str) -> str:
+def counted(count: str, word: str) -> str:
     return f"{count} {word}{'s' * (count != '1')}"
 
 
@@ -66,7 +66,7 @@ def _part_of_unit(match: re.Match[str]) -> str:
 
 def _position(match: re.Match[str]) -> str:
     parts = zip(match.groups(), ("degree", "minute", "second"), strict=False)
-    return " ".join([*(_counted(n, word) for n, word in parts if n), _COMPASS[match[4]]])
+    return " ".join([*(counted(n, word) for n, word in parts if n), _COMPASS[match[4]]])
 
 
 UNIT_RULES: tuple[Rule, ...] = (

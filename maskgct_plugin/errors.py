@@ -23,6 +23,18 @@ class SomeFailedError(MaskGCTError):
     exit_status = 3
 
 
+class FaultsError(MaskGCTError):
+    """Every fault of an input at once, so that one round of mending is enough.
+
+    Attributes:
+        faults: Each names its place, such as "line 12", and its cause.
+    """
+
+    def __init__(self, faults: Iterable[str]) -> None:
+        self.faults = tuple(faults)
+        super().__init__("\n".join(self.faults))
+
+
 class MaskGCTWarning(UserWarning):
     """The job went ahead, but its result may not be what was wanted."""
 

@@ -16,6 +16,7 @@ from typing import NoReturn
 from maskgct_plugin.choices import VERSION
 from maskgct_plugin.errors import (
     OUT_OF_MEMORY,
+    FaultsError,
     MaskGCTError,
     MaskGCTWarning,
     SomeFailedError,
@@ -61,7 +62,8 @@ def dispatch(program: str, about: str, package: str, names: str, argv: Sequence[
             more = f", and {len(lacks) - 1} more named above" * (len(lacks) > 1)
             raise SomeFailedError(f"the result is incomplete: {lacks[0]}{more}")
     except MaskGCTError as error:
-        _report(program, "error", error)
+        for fault in error.faults if isinstance(error, FaultsError) else [error]:
+            _report(program, "error", fault)
         return error.exit_status
     except RuntimeError as error:
         if type(error).__name__ != "OutOfMemoryError":  # torch's, which is not imported here

@@ -118,6 +118,14 @@ def voice(nano, prompt):
     return nano.voice(*prompt)
 
 
+@pytest.fixture(scope="session")
+def server(voice, tmp_path_factory):
+    from servers import serving
+
+    with serving(voice, tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
 def _command(entry, capfd):
     def run(*arguments):
         try:

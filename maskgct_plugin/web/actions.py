@@ -1,24 +1,54 @@
-"""What the page's buttons do. Each runs in the worker's turns, and gives a file and a remark."""
+"""What the page's buttons do. Each runs in the worker's turns."""
 
 import collections
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from maskgct_plugin.audio.pauses import quiet_cuts
 from maskgct_plugin.audio.reading import read_blocks
-from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.audio.recording import Recording
+from maskgct_plugin.audio.track import Track
+from maskgct_plugin.audio.units import SAMPLE_RATE, SAMPLES_PER_FRAME
+from maskgct_plugin.choices import DEFAULT_LANGUAGE
+from maskgct_plugin.errors import MaskGCTError, collected_warnings, quoted
 from maskgct_plugin.formats.subtitles import read_cues
 from maskgct_plugin.sampling.presets import Preset
-from maskgct_plugin.synthesis.progress import Progress
+from maskgct_plugin.synthesis.progress import Progress, with_progress
 from maskgct_plugin.synthesis.speech import Speech
 from maskgct_plugin.synthesis.voice import Voice
+from maskgct_plugin.tasks.dubbing.result import CueResult
+from maskgct_plugin.tasks.editing.transcripts import part_meant, read_words
 from maskgct_plugin.tts import MaskGCT
 from maskgct_plugin.web.api import MAX_SPEECH_SECONDS, within_limit
 from maskgct_plugin.web.voices import Voices
 
+Value = TypeVar("Value")
+
 MAX_CHARACTERS = 60_000  # about an hour
-RECORDED = "From the recording"
+_REMEMBERED_VOICES = 16
+_TRANSCRIBED_SECONDS = 28  # at a time, within Whisper's window
+
+
+@dataclass
+class Clip:
+    """A recording and what is typed about it. An action that runs ASR on it sets `heard`."""
+
+    file: str | None
+    text: str
+    language: str = ""
+    heard: tuple[str, str] | None = None  # the text and the language
+
+
+@dataclass(frozen=True)
+class Outcome:
+    remark: str
+    audio: str | None = None
+    downloads: Sequence[str] = ()
+    cues: Sequence[CueResult] = ()
+    text: str = ""  # for a field of the page
 
 
 @dataclass(frozen=True)
@@ -27,120 +57,163 @@ class Actions:
     voices: Voices
     preset: Preset
     scratch: Path
+    # By file, transcript and language. ASR may have cut the recording to fit its transcript.
+    _transcribed: dict[tuple[str, str, str], Voice] = field(default_factory=dict)
 
-    def synthesize(
+    def keep(self, progress: Progress, clip: Clip, name: str) -> Outcome:
+        _require(clip.file, "record or upload the voice first")
+        name = self.voices.new_name(name)
+        voice = self._encode(progress, clip, DEFAULT_LANGUAGE)
+        progress("Keeping the voice", 0, 1)
+        self.voices.add(name, voice)
+        return Outcome(f"The voice {name} is kept.", text=name)
+
+    def speak(
         self,
         progress: Progress,
-        saved: str,
-        prompt: str | None,
-        said: str,
+        voice: str | Clip,
         text: str,
-        style: str | None,
+        speed: float,
+        manner: Clip,
         duration: float | None,
         language: str,
-        seed: int | None,
-    ) -> tuple[str, str]:
-        text, voice = _bounded(text), self._voice(saved, prompt, said, language)
-        options: Any = {"seed": seed, "language": language, "preset": self.preset, "voice": voice}
-        request = self.tts.prepare(text, duration=duration or None, style_prompt=style, **options)
-        speech = Speech.concatenate(list(self.tts.generate([within_limit(request)], progress)))
-        remark = f"{speech.seconds:.2f} s, seed {speech.seed}. The prompt says: {voice.text}"
-        return self._saved(speech, "speech.wav"), remark
+        seed: str,
+    ) -> Outcome:
+        _require(_bounded(text).strip(), "type the words to speak in “Text”")
+        _require(speed == 1 or not duration, "set “Speed” to 1, or “Duration” to 0")
+        options = self._options(seed) | {"language": language, "speed": speed}
+        options["voice"] = self._voice(progress, voice, language)
+        if manner.file:
+            options["style_prompt"] = self._encode(progress, manner, language)
+        progress("Reading the text", 0, 1)
+        request = within_limit(self.tts.prepare(text, duration=duration or None, **options))
+        progress("Synthesising", 0, 1)
+        speech = Speech.concatenate(list(self.tts.generate([request], progress)))
+        return self._spoken(speech, "speech.wav")
 
     def dub(
-        self,
-        progress: Progress,
-        saved: str,
-        prompt: str | None,
-        said: str,
-        subtitles: str | None,
-        source: str | None,
-        source_subtitles: str | None,
-        source_language: str,
-        language: str,
-        seed: int | None,
-    ) -> tuple[str, dict[str, object], str]:
-        cues = read_cues(Path(_given(subtitles, "the subtitles")), language)
+        self, progress: Progress, voice: str | Clip, subtitles: str | None, language: str, seed: str
+    ) -> Outcome:
+        subtitles = _require(subtitles, "upload the subtitles")
+        cues = read_cues(Path(subtitles), language)
         _bounded("".join(cue.text for cue in cues))
         if max(max(cue.start, cue.end) for cue in cues) > MAX_SPEECH_SECONDS:
-            raise MaskGCTError(f"the page dubs at most {MAX_SPEECH_SECONDS} s; the command, more")
-        is_lent = source and saved == RECORDED and not prompt
-        dub = self.tts.dub(
-            _given(subtitles, "the subtitles"),
-            None if is_lent else self._voice(saved, prompt, said, language),
-            source=source and _checked(source),
-            source_subtitles=source_subtitles,
-            source_language=source_language,
-            language=language,
-            seed=seed,
-            preset=self.preset,
-            progress=progress,
-        )
-        header, rows = dub.report()
-        noted = sum(bool(cue.notes) for cue in dub.cues)
-        remark = f"{len(rows)} cues, {noted} with notes, seed {dub.seed}."
-        return self._saved(dub, "dub.wav"), {"headers": header, "data": rows}, remark
+            raise MaskGCTError(f"the page dubs at most {MAX_SPEECH_SECONDS // 60} minutes")
+        options = self._options(seed) | {"language": language, "progress": progress}
+        dub = self.tts.dub(subtitles, self._voice(progress, voice, language), **options)
+        dub.save(audio := self._new_file("dub.wav"))
+        return Outcome(f"Seed {dub.seed}.", audio, [], dub.cues)
 
-    def edit(
-        self, progress: Progress, audio: str | None, old: str, new: str, seed: int | None
-    ) -> tuple[str, str]:
-        edited = self.tts.edit(
-            _checked(audio),
-            _bounded(old).strip() or None,
-            _bounded(new),
-            seed=seed,
-            preset=self.preset,
-            progress=progress,
-        )
+    def transcribe(self, progress: Progress, clip: Clip) -> Outcome:
+        clip.heard = (text := self._transcript(progress, clip), DEFAULT_LANGUAGE)
+        return Outcome("Now change the words in “It should say”.", text=text)
+
+    def edit(self, progress: Progress, clip: Clip, new: str, seed: str) -> Outcome:
+        audio, options = _checked(clip.file, "the recording to edit"), self._options(seed)
+        _require(_bounded(new).strip(), "type the new words in “It should say”")
+        if not (old := _bounded(clip.text).strip()):
+            # The box gets only the part that is edited. With more, the next edit would cut the rest.
+            texts, tokenizer = (
+                (self._transcript(progress, clip), new),
+                self.tts.checkpoint.tokenizer,
+            )
+            with collected_warnings():
+                words = [read_words(text, DEFAULT_LANGUAGE, tokenizer) for text in texts]
+            clip.heard = (old := "".join(part_meant(*words)).strip(), DEFAULT_LANGUAGE)
+        progress("Loading the model that finds the words", 0, 1)
+        edited = self.tts.edit(audio, old, new, progress=progress, **options)
+        _require(edited.changes, "“It should say” has the same words as “It says”: change some")
         lines = [
-            f"{c.new_span[0]:.2f} s: {c.old_words!r} is now {c.new_words!r}" for c in edited.changes
+            f"At {c.new_span[0]:.2f} s, {c.old_words!r} is now {c.new_words!r}."
+            for c in edited.changes
         ]
-        return self._saved(edited, "edited.wav"), "\n".join(lines) or "No word is changed."
+        edited.save(path := self._new_file("edited.wav"))
+        return Outcome("\n".join([*lines, f"Seed {edited.seed}."]), path)
 
     def convert(
-        self,
-        progress: Progress,
-        saved: str,
-        prompt: str | None,
-        audio: str | None,
-        seed: int | None,
-    ) -> tuple[str, str]:
-        voice = None if saved == RECORDED else self._voice(saved, prompt, "", "")
-        prompt = None if voice else _given(prompt, "a recording of the voice")
-        speech = self.tts.convert(
-            _checked(audio), prompt, voice=voice, seed=seed, preset=self.preset, progress=progress
+        self, progress: Progress, voice: str | Clip, audio: str | None, seed: str
+    ) -> Outcome:
+        options = self._options(seed)
+        if isinstance(voice, Clip):  # which needs no transcript
+            options["prompt"] = _recording_of(voice)
+        else:
+            options["voice"] = self._voice(progress, voice, DEFAULT_LANGUAGE)
+        audio = _checked(audio, "the recording to convert")
+        progress("Reading the recordings", 0, 1)
+        return self._spoken(self.tts.convert(audio, progress=progress, **options), "converted.wav")
+
+    def _options(self, seed: str) -> dict[str, Any]:
+        seed = seed.strip()
+        _require(not seed or (seed.isdecimal() and len(seed) < 20), "“Seed” must be a whole number")
+        return {"seed": int(seed) if seed else None, "preset": self.preset}
+
+    def _voice(self, progress: Progress, voice: str | Clip, language: str) -> Voice:
+        if isinstance(voice, Clip):
+            return self._encode(progress, voice, language)
+        _require(voice in self.voices.names(), f"the voice {quoted(voice)} has been deleted")
+        return self.voices.load(voice)
+
+    def _encode(self, progress: Progress, clip: Clip, language: str) -> Voice:
+        """`language` is that of a typed transcript, unless the clip has its own."""
+        file, text = _recording_of(clip), _bounded(clip.text).strip()
+        if voice := self._transcribed.get((file, text, clip.language)):
+            return voice
+        if not text:
+            self._load_asr(progress)
+        progress("Encoding the voice" if text else "Transcribing the voice", 0, 1)
+        voice = self.tts.resolve_voice(
+            file, text or None, language=language, prompt_language=clip.language, preset=self.preset
         )
-        return self._saved(speech, "converted.wav"), f"{speech.seconds:.2f} s, seed {speech.seed}."
+        if not text:
+            clip.heard = voice.text, voice.language
+            self._transcribed[file, *clip.heard] = voice
+            if len(self._transcribed) > _REMEMBERED_VOICES:
+                del self._transcribed[next(iter(self._transcribed))]
+        return voice
 
-    def _voice(self, saved: str, prompt: str | None, said: str, language: str) -> Voice:
-        if saved != RECORDED:
-            if prompt:
-                raise MaskGCTError(f"there is both a recording and the voice {saved}: clear one")
-            return self.voices.load(saved)
-        recording, said = _given(prompt, "a recording of the voice"), _bounded(said).strip()
-        return self.tts.resolve_voice(
-            recording, said or None, language=language, preset=self.preset
-        )
+    def _transcript(self, progress: Progress, clip: Clip) -> str:
+        """Stretch by stretch, so that it can be stopped."""
+        track = Track.open(_checked(clip.file, "the recording to edit"), "the recording")
+        stretches, texts = quiet_cuts(track, _TRANSCRIBED_SECONDS, SAMPLES_PER_FRAME), []
+        self._load_asr(progress)
+        for start, end in with_progress(stretches, len(stretches), "Transcribing", progress):
+            if not (stretch := Recording(track.read(start, end), SAMPLE_RATE)).is_silent:
+                texts += self.tts.synthesizer.asr.transcribe([stretch], DEFAULT_LANGUAGE)
+        _require(any(map(str.isalnum, text := " ".join(texts))), "the recording has no words")
+        return text
 
-    def _saved(self, result: Any, name: str) -> str:
-        result.save(path := Path(tempfile.mkdtemp(dir=self.scratch)) / name)
-        return str(path)
+    def _load_asr(self, progress: Progress) -> None:
+        progress("Loading the speech recognition model", 0, 1)
+        try:
+            _ = self.tts.synthesizer.asr.whisper
+        except MaskGCTError as error:
+            raise MaskGCTError(f"{error}; type what the recording says yourself") from error
+
+    def _spoken(self, speech: Speech, name: str) -> Outcome:
+        speech.save(path := self._new_file(name))
+        return Outcome(f"{speech.seconds:.2f} s of speech. Seed {speech.seed}.", path)
+
+    def _new_file(self, name: str) -> str:
+        return str(Path(tempfile.mkdtemp(dir=self.scratch)) / name)
 
 
-def _given(file: str | None, what: str) -> str:
-    if not file:
-        raise MaskGCTError(f"give {what}")
-    return file
+def _require(value: Value | None, otherwise: str) -> Value:
+    if not value:
+        raise MaskGCTError(otherwise)
+    return value
 
 
-def _checked(audio: str | None) -> str:
-    path = _given(audio, "the recording")
-    with read_blocks(Path(path), MAX_SPEECH_SECONDS, "the recording") as sound:
+def _recording_of(voice: Clip) -> str:
+    return _require(voice.file, "there is no voice yet: record, upload or choose one under “Voice”")
+
+
+def _checked(audio: str | None, role: str) -> str:
+    path = _require(audio, f"upload {role}")
+    with read_blocks(Path(path), MAX_SPEECH_SECONDS, role) as sound:
         collections.deque(sound.blocks, maxlen=0)
     return path
 
 
-def _bounded(text: str | None) -> str:
-    if len(text or "") > MAX_CHARACTERS:
-        raise MaskGCTError(f"the page takes at most {MAX_CHARACTERS:,} characters")
-    return text or ""
+def _bounded(text: str) -> str:
+    _require(len(text) <= MAX_CHARACTERS, f"the page takes at most {MAX_CHARACTERS:,} characters")
+    return text

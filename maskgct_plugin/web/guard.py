@@ -14,7 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 MAX_UPLOAD_BYTES = 500 << 20
 _MAX_JSON_BYTES = 1 << 20
 _UPLOAD, _FILES = "/gradio_api/upload", "/gradio_api/file="
-_POSTED_TO = (_UPLOAD, "/gradio_api/queue/join", "/gradio_api/cancel", "/v1/audio/speech")
+_EVENTS = ("/gradio_api/queue/join", "/gradio_api/run/predict", "/gradio_api/cancel")
+_POSTED_TO = (_UPLOAD, *_EVENTS, "/v1/audio/speech")
 _NEVER_SERVED = ("/gradio_api/file/", "/gradio_api/proxy=")
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _OWN_SOURCES = (

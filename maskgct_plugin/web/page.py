@@ -1,172 +1,121 @@
-"""The studio page."""
+"""The studio page: the voice, and beside it a tab for each task."""
 
 import html
-import re
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, wait
-from typing import Any
+from collections.abc import Callable
 
 import gradio as gr
 
-from maskgct_plugin.errors import MaskGCTError
-from maskgct_plugin.web.actions import RECORDED, Actions
-from maskgct_plugin.web.worker import MAX_WAITING, Answer, Worker
+from maskgct_plugin.web.actions import Actions, Outcome
+from maskgct_plugin.web.fields import (
+    ACCEPT_VIDEO,
+    ClipField,
+    Form,
+    Values,
+    components_of,
+    recording,
+    remember,
+)
+from maskgct_plugin.web.jobs import IGNORE_DOUBLE_CLICKS, Job
+from maskgct_plugin.web.library import Library
+from maskgct_plugin.web.worker import MAX_WAITING, Worker
 
 CONSENT = "Use a voice only with its owner's consent. What you make here is tagged as synthetic."
-_POLL_SECONDS = 0.3
-# These run in the browser. A trip to the server could come too late for the next click, or make
-# Gradio close its event stream just as that click needs it.
-_PICK_RECORDING = f"(audio, name) => audio ? {RECORDED!r} : name"
-_CLEAR_RECORDING = f"(name, audio) => name === {RECORDED!r} ? audio : null"
-_CLEAR_TRANSCRIPT = (
-    "(audio, old, text) => [audio?.path ?? '', old && old !== audio?.path ? '' : text]"
-)
-_COLUMNS: list[str | int] = [f"{n}%" for n in (6, 13, 9, 11, 8, 10, 23, 20)]  # of a dub's report
+_STYLE = """<style>
+.html-container { padding: 0 !important; }
+.block.message:not(:has(p)) { display: none; }
+@media (max-width: 640px) { .gradio-container .app { padding: 12px !important; } }
+</style>"""
 
 
 def build_page(worker: Worker, actions: Actions, model: str) -> gr.Blocks:
-    languages = list(worker.tts.checkpoint.config.vocabulary.languages)
-    pickers: list[gr.Dropdown] = []
-    sessions: dict[Answer, str | None] = {}  # of the tasks that are under way
-
-    def choices() -> list[str]:
-        return [RECORDED, *actions.voices.names()]
-
-    def recording(label: str) -> gr.Audio:
-        return gr.Audio(sources=["upload", "microphone"], type="filepath", label=label, buttons=[])
-
-    def transcript(of: gr.Audio, label: str, lines: int = 1) -> gr.Textbox:
-        """It is emptied when its recording goes or is replaced."""
-        box = gr.Textbox(label=label, lines=lines, placeholder="Left empty, it is recognised")
-        path = gr.Textbox(visible="hidden")
-        of.change(None, [of, path, box], [path, box], js=_CLEAR_TRANSCRIPT)
-        return box
-
-    def voice(with_text: bool = True) -> list[Any]:
-        """Of a saved voice and a recording, only the one chosen last stays on screen."""
-        pickers.append(picker := gr.Dropdown(choices(), value=RECORDED, label="Voice"))
-        audio = recording("A recording of the voice")
-        audio.change(None, [audio, picker], picker, js=_PICK_RECORDING)
-        picker.input(None, [picker, audio], audio, js=_CLEAR_RECORDING)
-        return [picker, audio, *([transcript(audio, "What it says")] if with_text else [])]
-
-    def language(label: str = "Language") -> gr.Dropdown:
-        return gr.Dropdown(languages, value=languages[0], label=label)
-
-    def seed() -> gr.Textbox:
-        return gr.Textbox(label="Seed", placeholder="Drawn")
-
-    def run(
-        title: str, action: Callable[..., Any], inputs: Sequence[Any], has_table: bool = False
-    ) -> None:
-        button = gr.Button(title, variant="primary")
-        outputs: list[Any] = [gr.Audio(label="Result", interactive=False, buttons=["download"])]
-        outputs += (
-            [gr.Dataframe(label="Cues", interactive=False, wrap=True, column_widths=_COLUMNS)]
-            if has_table
-            else []
-        )
-        outputs.append(gr.Textbox(label="Remarks", interactive=False))
-        handler = _in_worker(worker, action, str(actions.scratch), sessions)
-        button.click(
-            handler,
-            inputs,
-            outputs,
-            show_progress_on=outputs[0],
-            api_visibility="private",
-            concurrency_limit=None,
-        )
-
     with gr.Blocks(title="MaskGCT studio", analytics_enabled=False) as page:
-        gr.HTML(f"<h1>MaskGCT studio</h1><p>Model {html.escape(model)}. {CONSENT}</p>")
-        with gr.Tab("Speak"), gr.Row():
-            with gr.Column():
-                inputs = voice()
-                with gr.Accordion("More", open=False):
-                    style = recording("A recording of the manner")
-                    duration = gr.Number(
-                        0, label="Duration in seconds; 0 to estimate it", minimum=0
-                    )
-                    more = [style, duration, language(), seed()]
-            with gr.Column():
-                run(
-                    "Speak the text",
-                    actions.synthesize,
-                    [*inputs, gr.Textbox(label="Text", lines=5), *more],
-                )
-        with gr.Tab("Dub"):
-            with gr.Row():
-                with gr.Column():
-                    inputs = voice()
-                with gr.Column():
-                    inputs.append(gr.File(label="Subtitles: SRT, WebVTT or ASS"))
-                    with gr.Accordion("Take the voices from the original", open=False):
-                        inputs += [
-                            gr.File(label="Its audio or video"),
-                            gr.File(label="Its subtitles"),
-                        ]
-                        inputs.append(language("Its language"))
-                    with gr.Row():
-                        inputs += [language(), seed()]
-            run("Dub the subtitles", actions.dub, inputs, has_table=True)
-        with gr.Tab("Edit"), gr.Row():
-            with gr.Column():
-                inputs = [recording("The recording to edit, in English")]
-                inputs.append(transcript(inputs[0], "It says", lines=3))
-                inputs += [gr.Textbox(label="It should say", lines=3), seed()]
-            with gr.Column():
-                run("Edit the recording", actions.edit, inputs)
-        with gr.Tab("Convert"), gr.Row():
-            with gr.Column():
-                inputs = voice(with_text=False)
-            with gr.Column():
-                inputs += [recording("The recording to convert"), seed()]
-                run("Convert the recording", actions.convert, inputs)
-
-        def list_voices() -> list[Any]:
-            return [gr.update(choices=choices()) for _ in pickers]
-
-        def abandon(request: gr.Request) -> None:
-            for answer, session in list(sessions.items()):
-                if session == request.session_hash:
-                    answer.cancel()
-
-        page.load(list_voices, None, pickers, show_progress="hidden", api_visibility="private")
-        page.unload(abandon)
-    return page.queue(max_size=MAX_WAITING)
+        gr.HTML(
+            f"{_STYLE}<h1>MaskGCT studio</h1><p>Model {html.escape(model)}. {CONSENT}</p>",
+            js_on_load=ACCEPT_VIDEO + IGNORE_DOUBLE_CLICKS,
+        )
+        _Studio(page, worker, actions)
+    return page.queue(max_size=MAX_WAITING, api_open=False)
 
 
-def _in_worker(
-    worker: Worker, action: Callable[..., Any], scratch: str, sessions: dict[Answer, str | None]
-) -> Callable[..., Any]:
-    """The last input is the seed as typed, and the last output gets the warnings."""
+class _Studio:
+    def __init__(self, page: gr.Blocks, worker: Worker, actions: Actions) -> None:
+        self._page, self._worker, self._actions = page, worker, actions
+        self._languages = list(worker.tts.checkpoint.config.vocabulary.languages)
+        tabs = {
+            "Speak": self._speak,
+            "Dub": self._dub,
+            "Edit": self._edit,
+            "Convert": self._convert,
+        }
+        with gr.Row():
+            with gr.Column(scale=2, min_width=300):
+                self._voice = Library(actions, self._languages, self._new_job)
+            components = [self._voice.name]
+            with gr.Column(scale=3, min_width=300), gr.Tabs():
+                for title, build in tabs.items():
+                    with gr.Tab(title, render_children=True):
+                        components += components_of(build())
+        self._voice.refresh_after(remember(page, list(dict.fromkeys(components))))
 
-    def handle(
-        request: gr.Request,
-        progress: gr.Progress = gr.Progress(),  # noqa: B008
-        *inputs: Any,
-    ) -> tuple[Any, ...]:
-        *given, typed = inputs
-        latest: list[tuple[str, int, int]] = [("Waiting", 0, 1)]
+    def _speak(self) -> Form:
+        text = gr.Textbox("", label="Text", lines=5, max_lines=14)
+        speed = gr.Slider(0.5, 2, 1, step=0.05, label="Speed")
+        with gr.Accordion("More", open=False):
+            form = {"voice": self._voice, "text": text, "speed": speed} | self._language_and_seed()
+            form["duration"] = gr.Number(0, label="Duration", info="In seconds; 0 to estimate it")
+            form["manner"] = ClipField(
+                "A recording of the manner", "What the manner's recording says", self._languages
+            )
+        return self._run("Speak the text", self._actions.speak, form)
 
-        def note(*state: Any) -> None:
-            latest[0] = state
+    def _dub(self) -> Form:
+        form = {"voice": self._voice, "subtitles": gr.File(label="Subtitles: SRT, WebVTT or ASS")}
+        return self._run("Dub the subtitles", self._actions.dub, form | self._language_and_seed())
 
-        try:
-            if not re.fullmatch("[0-9]{0,20}", typed := (typed or "").strip()):
-                raise MaskGCTError("the seed must be a whole number")
-            seed = int(typed) if typed else None
-            answer = worker.run(lambda turn: action(turn, *given, seed), note)
-            sessions[answer] = request.session_hash
-            answer.add_done_callback(sessions.pop)
-            while not (answer.done() or wait([answer], _POLL_SECONDS).done):
-                progress(latest[0][1:], latest[0][0])
-            (*outputs, remark), warnings = answer.result()
-        except CancelledError as error:
-            raise gr.Error("The page was closed.", print_exception=False) from error
-        except MaskGCTError as error:
-            message = re.sub(rf"{re.escape(scratch)}/\w+/", "", str(error))
-            raise gr.Error(html.escape(message), print_exception=False) from error
-        return *outputs, "\n".join([remark, *(f"Warning: {warning}" for warning in warnings)])
+    def _edit(self) -> Form:
+        gr.HTML("<p>Change words in an English recording. It keeps its own voice.</p>")
+        clip = ClipField("The recording to edit", "It says")
+        new = gr.Textbox("", label="It should say", lines=2)
+        self._new_job("Transcribe it into both boxes", is_main=False).connect(
+            self._actions.transcribe, {"clip": clip}, [new], lambda o: {new: o.text} if o else {}
+        )
+        form = {"clip": clip, "new": new, "seed": _seed()}
+        return self._run("Edit the recording", self._actions.edit, form)
 
-    return handle
+    def _convert(self) -> Form:
+        gr.HTML("<p>Give a recording the chosen voice. Its words and timing stay.</p>")
+        form = {
+            "voice": self._voice,
+            "audio": recording("The recording to convert"),
+            "seed": _seed(),
+        }
+        return self._run("Convert the recording", self._actions.convert, form)
+
+    def _language_and_seed(self) -> Form:
+        with gr.Row():
+            return {"language": self._language("Language"), "seed": _seed()}
+
+    def _language(self, label: str) -> gr.Dropdown:
+        return gr.Dropdown(self._languages, value=self._languages[0], label=label)
+
+    def _new_job(self, title: str, is_main: bool = True) -> Job:
+        job = Job(self._worker, self._actions.scratch, title, is_main)
+        self._page.unload(job.cancel)
+        return job
+
+    def _run(self, title: str, action: Callable[..., Outcome], form: Form) -> Form:
+        """The end of a tab: its button, its message and its results."""
+        job = self._new_job(title)
+        audio = gr.Audio(label="Result", interactive=False, buttons=["download"], visible=False)
+        files = gr.File(label="Downloads", file_count="multiple", interactive=False, visible=False)
+
+        def show(outcome: Outcome | None) -> Values:
+            values = {audio: outcome and outcome.audio, files: outcome and outcome.downloads}
+            return {c: gr.update(value=v or None, visible=bool(v)) for c, v in values.items()}
+
+        job.connect(action, form, [audio, files], show)
+        return form
+
+
+def _seed() -> gr.Textbox:
+    return gr.Textbox("", label="Seed", placeholder="Random", max_lines=1)

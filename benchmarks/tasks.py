@@ -1,12 +1,14 @@
 """Dubbing, editing, conversion and style prompts, on LibriSpeech-PC pairs."""
 
 import argparse
+import dataclasses
 import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import soundfile
 from numpy.typing import NDArray
 
 from maskgct_eval.clips import Clip
@@ -14,7 +16,10 @@ from maskgct_eval.protocols import choose_protocol, count_errors
 from maskgct_eval.scorer_set import Options, ScorerSet
 from maskgct_eval.testset import TestSet
 from maskgct_plugin import MaskGCT, Request, Voice
+from maskgct_plugin.audio.loudness import at_loudness
+from maskgct_plugin.audio.mixing import Mix
 from maskgct_plugin.audio.output import write_audio
+from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.audio.splicing import FADE_SECONDS
 from maskgct_plugin.audio.units import SAMPLE_RATE, clock, seconds_to_samples
 from maskgct_plugin.formats.lists import Item
@@ -33,6 +38,15 @@ NEW_WORDS = (
     "golden",
 )
 CUES, CUE_SECONDS, CUE_WORDS, CUES_HEARD_TOGETHER = 200, 3.0, 7, 8
+FILM_CUES, FILM_CUE_SECONDS, FILM_CUES_HEARD_TOGETHER = 42, 9, 3
+FILM_RATE, FILM_LUFS = 48_000, -16.0  # louder than the dub, as online video is
+
+
+def write_cues(path: Path, times: Sequence[tuple[float, float]], texts: Sequence[str]) -> None:
+    cues = (
+        f"1\n{clock(a)} --> {clock(b)}\n{t}\n\n" for (a, b), t in zip(times, texts, strict=True)
+    )
+    path.write_text("".join(cues), encoding="utf-8")
 
 
 class Bench:
@@ -45,6 +59,7 @@ class Bench:
         self.scorers = ScorerSet(
             args.asr, "en", Options(speaker="resemblyzer", metrics=[], cache=folder)
         )
+        self.music, self.margins = args.music, args.margins
         self.items = TestSet.read(args.list).items
         by_speaker = {item.speaker: item for item in self.items}
         self.thirty = list(by_speaker.values())[:30]
@@ -71,11 +86,7 @@ class Bench:
         sentences = [item.text.replace('"', "").split() for item in self.items]
         texts = [" ".join(words[:CUE_WORDS]).strip(",;.!?") + "." for words in sentences[:CUES]]
         starts = [CUE_SECONDS * n + 0.001 * (n % 7) for n in range(CUES)]
-        cues = (
-            f"1\n{clock(s)} --> {clock(s + 2.5)}\n{t}\n\n"
-            for s, t in zip(starts, texts, strict=True)
-        )
-        (self.folder / "a.srt").write_text("".join(cues), encoding="utf-8")
+        write_cues(self.folder / "a.srt", [(s, s + 2.5) for s in starts], texts)
         voice = self.voice(self.items[0])
         dub = self.tts.dub(self.folder / "a.srt", voice, seed=0, preset=self.preset)
         onsets = [np.flatnonzero(dub.audio[seconds_to_samples(s) :][:9999])[0] for s in starts]
@@ -100,6 +111,45 @@ class Bench:
             "WER of plain synthesis:",
             self.wer(texts, [self.clip(np.concatenate([s.audio for s in g])) for g in groups]),
         )
+
+    def ducking(self) -> None:
+        """A dub alone, over music, and over a source in which someone says other words."""
+        recordings = {item: Recording.read(Path(str(item.reference)), 30) for item in self.items}
+        short = [item for item, its in recordings.items() if its.seconds < FILM_CUE_SECONDS - 1.5]
+        # Each line's "translation" is the next shorter sentence.
+        lines = sorted(short, key=lambda item: -recordings[item].seconds)[: 2 * FILM_CUES]
+        texts, originals = [item.text for item in lines[1::2]], lines[::2]
+        size = FILM_CUE_SECONDS * FILM_RATE
+        music = np.resize(Recording.read(self.music, 3600).at_rate(FILM_RATE), FILM_CUES * size)
+        speech, times = np.zeros_like(music), []
+        for number, line in enumerate(recordings[item] for item in originals):
+            start, samples = FILM_CUE_SECONDS * number + 0.5, line.at_rate(FILM_RATE)
+            speech[seconds_to_samples(start, FILM_RATE) :][: len(samples)] = samples
+            times.append((start, start + line.seconds))
+        write_cues(subtitles := self.folder / "film.srt", times, texts)
+        music, speech = (at_loudness(sound, FILM_RATE, FILM_LUFS) for sound in (music, speech))
+
+        def mix(option: str, sound: NDArray) -> Mix:
+            stereo = np.sqrt(0.5) * sound[:, None].repeat(2, axis=1)
+            soundfile.write(path := self.folder / "film.wav", stereo, FILM_RATE, "FLOAT")
+            options = {option: path, "cache": self.folder / "cues", "preset": self.preset}
+            return self.tts.dub(subtitles, self.voice(self.items[0]), seed=0, **options).mix
+
+        def wer(mix: Mix) -> str:
+            audio = np.concatenate(list(mix.blocks())).mean(axis=1)
+            stretches = np.array_split(audio, FILM_CUES // FILM_CUES_HEARD_TOGETHER)
+            return self.wer(texts, [self.clip(stretch, mix.rate) for stretch in stretches])
+
+        print("Alone:", wer(dataclasses.replace(mix("source", music), background=None)), flush=True)
+        for name, option, sound in (
+            ("music", "background", music),
+            ("speech and music", "source", speech + music / 3),
+            ("speech", "source", speech),
+        ):
+            usual = mix(option, sound)
+            for margin in self.margins or [usual.margin_db]:
+                score = wer(dataclasses.replace(usual, margin_db=margin))
+                print(f"{margin:g} dB over {name}: {score}", flush=True)
 
     def edit(self) -> None:
         """Edits that leave a sentence sensible: an id, a word, and what takes its place."""
@@ -204,12 +254,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("list", type=Path)
     parser.add_argument(
-        "tasks", nargs="+", choices=["dub", "edit", "edit_at_random", "convert", "style"]
+        "tasks", nargs="+", choices=["dub", "ducking", "edit", "edit_at_random", "convert", "style"]
     )
     parser.add_argument("--model", default="nano")
     parser.add_argument("--preset", default="studio")
     parser.add_argument("--asr", default="openai/whisper-small")
+    parser.add_argument("--music", type=Path, help="a recording, for `ducking`")
+    parser.add_argument("--margins", type=float, nargs="+", help="in dB, in place of the defaults")
     args = parser.parse_args()
+    if "ducking" in args.tasks and not args.music:
+        parser.error("`ducking` needs --music")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args, Path(folder))
         for task in args.tasks:

@@ -261,12 +261,16 @@ class MaskGCT:
             subtitles: An SRT, WebVTT or ASS file.
             voice: For cues whose speaker has none.
             speakers: The voice of each speaker's label.
-            source: The original's audio or video, from which cues take their voice and manner.
-            source_subtitles: The original's subtitles; they go with `source`.
+            source: The original's audio or video. Its sound stays, ducked under the speech.
+            source_subtitles: The original's subtitles, by which cues take their voice and manner
+                from `source`.
             source_language: Theirs; by default `language`.
+            background: A music-and-effects track to take the place of the source's sound, or
+                "none" for speech alone.
             language: That of `subtitles`.
             encoding: Of subtitle files that are not Unicode.
-            max_speed: The most that a long cue is sped up; by default 1.4.
+            speed: The pace that cues start from, against the voice's own: 0.25 to 4.
+            max_speed: The fastest pace to which a long cue is sped up; by default 1.4.
             seed: By default the one in `cache`, or else drawn.
             preset: By default "studio".
             best_of: As for `synthesize`.

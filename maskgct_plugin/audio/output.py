@@ -19,10 +19,11 @@ from maskgct_plugin.files import atomic_path, check_folder
 
 MAX_SECONDS = 86_400  # a WAV file holds little more
 SYNTHETIC = "Synthetic speech, made by MaskGCT"
+LOSSY_PEAK = 0.89  # -1 dBFS: a lossy decoder overshoots
 
 _FORMATS = {".wav": "WAV", ".flac": "FLAC", ".mp3": "MP3", ".ogg": "OGG"}
 _LINEAR = ("PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
-_LOSSY_PEAK = 0.89  # -1 dBFS: a lossy decoder overshoots
+_MOST_WAV_BYTES = 2**32 - 2**16  # its sizes have 32 bits
 
 
 def check_output(path: Path) -> None:
@@ -36,18 +37,35 @@ def check_output(path: Path) -> None:
     check_folder(path.parent)
 
 
+def check_capacity(path: Path, rate: int, channels: int) -> None:
+    """Refuse a format that cannot hold such audio, as MP3 cannot hold 5.1."""
+    try:
+        kind = _FORMATS[path.suffix.lower()]
+        soundfile.SoundFile(io.BytesIO(), "w", rate, channels, format=kind).close()
+    except soundfile.LibsndfileError as error:
+        raise MaskGCTError(
+            f"{path} cannot hold {channels} channel{'s' * (channels > 1)} at {rate} Hz; "
+            "a .wav file can"
+        ) from error
+
+
 @contextmanager
 def audio_writer(
-    path: Path, rate: int, channels: int = 1, subtype: str = "PCM_16"
+    path: Path, rate: int, channels: int = 1, subtype: str = "PCM_16", samples: int = 0
 ) -> Iterator[Callable[[NDArray], None]]:
     """Yield a function that appends samples. The file appears when the block ends well.
 
-    A lossless file gets `subtype` if it can hold that, and else 24 bits.
+    A lossless file gets `subtype` if it can hold that, and else 24 bits. A WAV file becomes
+    RF64 if `samples`, the length to come, is too much for it.
     """
     check_output(path)
+    check_capacity(path, rate, channels)
     kind = _FORMATS[path.suffix.lower()]
     is_kept = subtype in _LINEAR and soundfile.check_format(kind, subtype)
     depth = None if kind in ("MP3", "OGG") else subtype if is_kept else "PCM_24"
+    sample_bytes = {"PCM_16": 2, "PCM_24": 3, "DOUBLE": 8}.get(depth or "", 4)
+    if kind == "WAV" and samples * channels * sample_bytes > _MOST_WAV_BYTES:
+        kind = "RF64"
     # libsndfile writes by calling back into Python, where the main thread would lose an interrupt.
     with atomic_path(path) as scratch, _WatchedFile(scratch) as disk, ThreadPoolExecutor(1) as pool:
 
@@ -81,7 +99,7 @@ def headroom_gain(path: Path, peak: float, subtype: str = "PCM_16") -> float:
     """The gain under which audio with this peak does not clip in that file."""
     if subtype in ("FLOAT", "DOUBLE") and path.suffix.lower() == ".wav":
         return 1.0
-    ceiling = _LOSSY_PEAK if path.suffix.lower() in (".mp3", ".ogg") else 1.0
+    ceiling = LOSSY_PEAK if path.suffix.lower() in (".mp3", ".ogg") else 1.0
     return ceiling / max(float(peak), ceiling)
 
 

@@ -65,9 +65,6 @@ class Track:
         for start in range(0, self.length, size):
             yield self.read(start, min(start + size, self.length))
 
-    def peak(self) -> float:
-        return max((float(np.abs(block).max()) for block in self.blocks()), default=0.0)
-
 
 @contextmanager
 def _naming_the_disk() -> Iterator[None]:

@@ -2,19 +2,21 @@
 
 import heapq
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import av
 from av.stream import Disposition
-from numpy.typing import NDArray
 
 from maskgct_plugin.audio.containers import open_container
-from maskgct_plugin.audio.output import SYNTHETIC
+from maskgct_plugin.audio.language_tags import language_tag
+from maskgct_plugin.audio.mixing import Mix
+from maskgct_plugin.audio.output import LOSSY_PEAK, SYNTHETIC
 from maskgct_plugin.errors import IncompleteWarning, MaskGCTError, first_line, warn
-from maskgct_plugin.files import atomic_path
+from maskgct_plugin.files import atomic_path, check_folder
 
 # Each one's container, and the codec of the new track.
 VIDEO_FORMATS = {
@@ -23,31 +25,65 @@ VIDEO_FORMATS = {
     ".mkv": ("matroska", "aac"),
     ".webm": ("webm", "libopus"),
 }
+_USUAL_RATE = 48_000  # for a track whose own rate the codec lacks
+_CHANNEL_BIT_RATE = 80_000
 
 
-def check_video(source: Path, out: Path) -> None:
-    """Refuse now what `write_video` would refuse after the whole dub."""
+@dataclass(frozen=True)
+class Picture:
+    seconds: float | None  # None if the file does not state them
+    has_sound: bool
+
+    @classmethod
+    def find(cls, path: Path) -> "Picture | None":
+        """None if the file is not a video. An album's cover does not make it one."""
+        try:
+            with _open(path) as file:
+                if all(s.disposition & Disposition.attached_pic for s in file.streams.video):
+                    return None
+                return cls(file.duration and file.duration / av.time_base, bool(file.streams.audio))
+        except (av.FFmpegError, ValueError, OSError):
+            return None
+
+
+def is_video(path: Path) -> bool:
+    """By its name, as an output is judged."""
+    return path.suffix.lower() in VIDEO_FORMATS
+
+
+def check_video(source: Path | None, out: Path) -> Path:
+    """Refuse now what `write_video` would refuse after the whole dub. Returns the source."""
+    if not source:
+        raise MaskGCTError(f"{out} is a video: give the one to copy as --source")
+    check_folder(out.parent)
     try:
         with _open(source) as original, av.open(io.BytesIO(), "w", _format(out)) as result:
-            if not original.streams.video:
+            if not Picture.find(source):
                 raise MaskGCTError(f"{source} has no picture, so {out} cannot be a video")
             _copy_streams(original, result)
-    except (av.FFmpegError, ValueError, OSError) as error:
+    except OSError as error:
+        raise MaskGCTError(f"cannot read the source {source}: {error.strerror}") from error
+    except (av.FFmpegError, ValueError) as error:
         raise MaskGCTError(_refusal(source, out, error)) from error
+    return source
 
 
-def write_video(source: Path, out: Path, blocks: Iterable[NDArray], rate: int) -> None:
-    """The new track, given as mono blocks, is the first of the sound tracks and the default."""
+def write_video(source: Path, out: Path, mix: Mix, language: str) -> None:
+    """The new track is the first of the sound tracks, and the default."""
     try:
         with (
             atomic_path(out) as scratch,
             _open(source) as original,
             av.open(scratch.absolute(), "w", _format(out)) as result,
         ):
-            track: Any = result.add_stream(
-                VIDEO_FORMATS[out.suffix.lower()][1], rate, layout="mono"
+            codec = av.Codec(VIDEO_FORMATS[out.suffix.lower()][1], "w")
+            rate = mix.rate if mix.rate in (codec.audio_rates or ()) else _USUAL_RATE
+            track: Any = result.add_stream(codec.name, rate, layout=f"{mix.channels}c")
+            track.bit_rate, track.disposition = (
+                _CHANNEL_BIT_RATE * mix.channels,
+                Disposition.default,
             )
-            track.disposition, track.metadata["title"] = Disposition.default, "Dub"
+            track.metadata.update(title="Dub", language=language_tag(language, _format(out)))
             result.metadata.update(original.metadata, comment=SYNTHETIC)
             copies = _copy_streams(original, result)
             for stream in original.streams.data:
@@ -57,8 +93,8 @@ def write_video(source: Path, out: Path, blocks: Iterable[NDArray], rate: int) -
                         f"the data track {stream.index} of {source} is not copied",
                         IncompleteWarning,
                     )
-            offset = round((original.start_time or 0) / av.time_base * rate)
-            packets = _copied(original, copies), _encoded(track, blocks, rate, max(offset, 0))
+            offset = round((original.start_time or 0) / av.time_base * mix.rate)
+            packets = _copied(original, copies), _encoded(track, mix, max(offset, 0))
             for packet in heapq.merge(*packets, key=lambda p: (p.dts or p.pts or 0) * p.time_base):
                 result.mux(packet)
     except (av.FFmpegError, ValueError) as error:
@@ -102,10 +138,10 @@ def _copied(original: Any, copies: dict[int, Any]) -> Iterator[Any]:
             yield packet
 
 
-def _encoded(track: Any, blocks: Iterable[NDArray], rate: int, position: int) -> Iterator[Any]:
-    for block in blocks:
-        frame = av.AudioFrame.from_ndarray(block[None], "fltp", "mono")
-        frame.rate, frame.pts, frame.time_base = rate, position, Fraction(1, rate)
+def _encoded(track: Any, mix: Mix, position: int) -> Iterator[Any]:
+    for block in mix.blocks(ceiling=LOSSY_PEAK):
+        frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), "flt", track.layout.name)
+        frame.rate, frame.pts, frame.time_base = mix.rate, position, Fraction(1, mix.rate)
         yield from track.encode(frame)
         position += len(block)
     yield from track.encode(None)

@@ -1,5 +1,6 @@
 """Which words of a caption are said. All are, unless something shows a label or a sound."""
 
+import dataclasses
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -44,11 +45,36 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Caption:
+    """One event of a subtitle file."""
+
+    number: int  # its place in the file, from 1
+    line: int  # of the file, where its text begins
+    start: float
+    end: float
+    speaker: str
+    raw: str  # with its formatting
+    lines: Sequence[Line]
+    left_out: str = ""
+
+    @property
+    def words(self) -> str:
+        return " ".join(line.text for line in self.lines)
+
+    def without(self, count: int, kind: str) -> "Caption":
+        """Less its first lines, which are named in `left_out` as being of that kind."""
+        words = " ".join(line.text for line in self.lines[:count])
+        left_out = f"{words} ({kind})" if words else kind
+        return dataclasses.replace(self, lines=self.lines[count:], left_out=left_out)
+
+
+@dataclass(frozen=True)
 class Turn:
     speaker: str
     text: str  # to be spoken; it may be empty
     left_out: str  # descriptions of sounds
     is_guessed: bool = False  # the speaker's label, from the look of the text
+    opens_turn: bool = False  # a dash or ">>" shows that another speaker begins
 
 
 def find_labels(captions: Iterable[Sequence[Line]], speakers: Collection[str]) -> set[str]:
@@ -82,7 +108,7 @@ def turns(
     lines: Sequence[Line], speaker: str, speakers: Collection[str], labels: Collection[str]
 ) -> Iterator[Turn]:
     """`speakers` are the user's, and `labels` are from `find_labels`; both are in lower case."""
-    groups: list[tuple[str, bool, list[str]]] = []
+    groups: list[tuple[str, bool, bool, list[str]]] = []
     is_guessed = False
     for line in lines:
         text = line.text[dash.end() :] if (dash := _DASH.match(line.text)) else line.text
@@ -95,11 +121,11 @@ def turns(
         if line.voice is not None:
             speaker, is_guessed = line.voice, False
         if not groups or groups[-1][0] != speaker:
-            groups.append((speaker, is_guessed, []))
-        groups[-1][2].append(text)
-    for speaker, is_guessed, parts in groups:
+            groups.append((speaker, is_guessed, bool(dash), []))
+        groups[-1][-1].append(text)
+    for speaker, is_guessed, opens_turn, parts in groups:
         if (whole := " ".join(" ".join(parts).split())) or is_guessed:
-            yield Turn(speaker, *_without_sounds(whole), is_guessed)
+            yield Turn(speaker, *_without_sounds(whole), is_guessed, opens_turn)
 
 
 def _without_sounds(whole: str) -> tuple[str, str]:

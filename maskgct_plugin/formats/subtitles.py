@@ -1,10 +1,9 @@
 """SRT, WebVTT and ASS, as words to be spoken. pysubs2 parses them."""
 
-import dataclasses
 import html
 import itertools
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +11,9 @@ import pysubs2
 
 from maskgct_plugin.errors import MaskGCTError, first_line, quoted
 from maskgct_plugin.formats import captions
-from maskgct_plugin.formats.captions import Line, Turn
+from maskgct_plugin.formats.captions import Caption, Line, Turn
+from maskgct_plugin.formats.repeats import drop_repeats
+from maskgct_plugin.formats.typesetting import find_typesetting
 from maskgct_plugin.text import markup
 from maskgct_plugin.text.files import read_text, split_lines
 
@@ -26,8 +27,11 @@ _MEANT_AS_TIMING = re.compile(
 _VTT_BLOCK = re.compile(r"(?:NOTE|STYLE|REGION)\b")
 _ASS_EVENT = re.compile(r"Dialogue:[^,]*,\s*\d+:\d+:\d+\.\d+\s*,\s*\d+:\d+:\d+\.\d+\s*,")
 _TAG = re.compile(
-    r"</?(?:[ibus]|c|v|font|lang|ruby|span)(?:[ .][^<>]*)?>|<rt>.*?</rt>|<\d[\d:.]*>", re.I
+    r"</?(?:[ibuscvp]|em|strong|font|lang|ruby|span|div|center|small|big|sub|sup)(?:[ .][^<>]*)?>"
+    r"|<(r[tp])>.*?</\1>|<\d[\d:.]*>",
+    re.IGNORECASE,
 )
+_LINE_BREAK = re.compile(r"\\[Nn]|(?i:</?br\s*/?>|</(?:p|div)>)|(?=<v[ .])")
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,10 @@ class Cue:
     end: float
     speaker: str
     text: str  # to be spoken; it may be empty
-    left_out: str = ""  # descriptions of sounds
+    left_out: str = ""  # descriptions of sounds, signs, karaoke and repeats
     is_label_guessed: bool = False  # from the look of the text, and so not spoken
+    opens_turn: bool = False  # a dash or ">>" shows that another speaker begins
+    line: int = 0  # of the file, where its text begins
 
 
 def read_cues(
@@ -52,36 +58,54 @@ def read_cues(
     lines = split_lines(content.replace("\ufeff", ""))
     is_ass = any(re.match(r"\[(Script Info|Events)\]", line, re.IGNORECASE) for line in lines)
     try:
-        events = _ass_events(path, lines) if is_ass else _timed_events(path, lines)
+        found = _read_ass(path, lines) if is_ass else _read_timed(path, lines)
     except (pysubs2.Pysubs2Error, ValueError, IndexError) as error:
         raise MaskGCTError(f"cannot read the subtitles {path}: {first_line(error)}") from error
-    if not events:
+    if not found:
         raise MaskGCTError(f"{path} has no cues: it must be SRT, WebVTT or ASS")
-    known, cues = {name.casefold() for name in speakers}, []
-    texts = [_lines(event, is_ass) for event in events]
-    labels = captions.find_labels(texts, known)
-    for number, (event, text) in enumerate(zip(events, texts, strict=True), 1):
-        turns = [*captions.turns(text, event.name.strip(), known, labels)] or [Turn("", "", "")]
-        total, start = sum(len(turn.text) + 1 for turn in turns), event.start / 1000
-        for turn in turns:
-            end = round(start + (event.end - event.start) / 1000 * (len(turn.text) + 1) / total, 3)
-            cues.append(Cue(number, start, end, *dataclasses.astuple(turn)))
-            start = max(start, end)
+    found, known = drop_repeats(found), {name.casefold() for name in speakers}
+    labels = captions.find_labels((caption.lines for caption in found), known)
+    cues = (cue for caption in found for cue in _split_turns(caption, known, labels))
     return sorted(cues, key=lambda cue: cue.start)
 
 
-def _ass_events(path: Path, lines: list[str]) -> list[pysubs2.SSAEvent]:
-    for number, line in enumerate(lines, 1):
-        if line.startswith("Dialogue:") and not _ASS_EVENT.match(line):
+def _split_turns(caption: Caption, known: set[str], labels: set[str]) -> Iterator[Cue]:
+    turns = [*captions.turns(caption.lines, caption.speaker, known, labels)] or [Turn("", "", "")]
+    total, start = sum(len(turn.text) + 1 for turn in turns), caption.start
+    for index, turn in enumerate(turns):
+        end = round(start + (caption.end - caption.start) * (len(turn.text) + 1) / total, 3)
+        left_out = f"{'' if index else caption.left_out} {turn.left_out}".strip()
+        words = turn.speaker, turn.text, left_out, turn.is_guessed, turn.opens_turn
+        yield Cue(caption.number, start, end, *words, caption.line)
+        start = max(start, end)
+
+
+def _captions(events: list[pysubs2.SSAEvent], places: list[int], is_ass: bool) -> list[Caption]:
+    return [
+        Caption(n, line, e.start / 1000, e.end / 1000, e.name.strip(), e.text, _lines(e, is_ass))
+        for n, (e, line) in enumerate(zip(events, places, strict=True), 1)
+    ]
+
+
+def _read_ass(path: Path, lines: list[str]) -> list[Caption]:
+    places = [n for n, line in enumerate(lines, 1) if line.lstrip().startswith("Dialogue:")]
+    for number in places:
+        if not _ASS_EVENT.match(line := lines[number - 1].lstrip()):
             raise MaskGCTError(f"{path}, line {number}: its times are broken: {quoted(line)}")
-    events = pysubs2.SSAFile.from_string("\n".join(lines), "ass")
-    return [event for event in events if event.is_text]
+    events = [e for e in pysubs2.SSAFile.from_string("\n".join(lines), "ass") if not e.is_comment]
+    return [
+        caption.without(len(caption.lines), kind) if kind else caption
+        for caption, kind in zip(
+            _captions(events, places, is_ass=True), find_typesetting(events), strict=True
+        )
+    ]
 
 
-def _timed_events(path: Path, lines: list[str]) -> list[pysubs2.SSAEvent]:
+def _read_timed(path: Path, lines: list[str]) -> list[Caption]:
     """pysubs2 takes a broken time, a note or a cue's name for words of the cue before."""
     is_vtt, blocks = "".join(lines).lstrip().startswith("WEBVTT"), list[list[str]]()
     is_open = is_remark = is_numbered = False
+    places = []
     for number, (line, following) in enumerate(itertools.pairwise([*lines, ""]), 1):
         if timing := _TIMING.fullmatch(line):
             if blocks:
@@ -89,6 +113,7 @@ def _timed_events(path: Path, lines: list[str]) -> list[pysubs2.SSAEvent]:
             else:
                 is_numbered = "".join(lines[max(0, number - 4) : number - 1]).strip()[-1:].isdigit()
             blocks.append([" --> ".join(map(_in_full, timing.groups()))])
+            places.append(number + 1)
             is_open, is_remark = True, False
         elif _MEANT_AS_TIMING.match(line) and not is_remark:
             raise MaskGCTError(f"{path}, line {number}: its times are broken: {quoted(line)}")
@@ -113,7 +138,7 @@ def _timed_events(path: Path, lines: list[str]) -> list[pysubs2.SSAEvent]:
     events = list(pysubs2.SSAFile.from_string(srt, "srt", keep_html_tags=True))
     for event in events:
         event.text = event.text.replace("\0", "").replace("\1", ":")
-    return events
+    return _captions(events, places, is_ass=False)
 
 
 def _lacks_times(blocks: list[list[str]], line: str, following: str) -> bool:
@@ -144,15 +169,17 @@ def _in_full(time: str) -> str:
 
 def _lines(event: pysubs2.SSAEvent, is_ass: bool) -> list[Line]:
     """With no formatting."""
+    if is_ass and event.is_drawing:
+        return []
     # Braces hold styles and, in ASS, comments; those that hold a pause or phones stay.
-    styles = r"\{[^{}]*\}" if is_ass else r"\{\\[^{}]*\}"
+    styles = r"\{[^{}]*\}" if is_ass else r"\{(?:\\|[A-Za-z]:)[^{}]*\}"
     text = re.sub(
         styles,
         lambda m: m[0] * bool("\\" not in m[0] and markup.MARKUP.fullmatch(m[0])),
         event.text,
     )
     lines = []
-    for line in re.split(r"\\[Nn]|(?i:<br ?/?>)|(?=<v[ .])", text.replace(r"\h", " ")):
+    for line in _LINE_BREAK.split(text.replace(r"\h", " ")):
         voice = re.match(r"<v(?:\.[^ >]*)? ([^>]+)>", line)
         if (plain := html.unescape(_TAG.sub("", line)).strip()) or voice:
             lines.append(Line(plain, html.unescape(voice[1]).strip() if voice else None))

@@ -54,7 +54,7 @@ def test_each_cue_starts_on_its_sample_and_the_report_tells_the_rest(nano, voice
     dub = nano.dub(write_srt(tmp_path / "a.srt", *cues), voice, seed=0, preset="fast")
     notes = ["; ".join(cue.notes) for cue in dub.cues]
     assert notes[0] == "" and "of the gap" in notes[1] and notes[5] == "silent: (sighs)"
-    assert "does not end after it starts" in notes[4] and "into the next cue" in notes[3]
+    assert "does not end after it starts" in notes[4] and "into cue 5" in notes[3]
     assert [cue.speed for cue in dub.cues[:2]] == [1, 1] and 1 < dub.cues[
         2
     ].speed < 1.4 == dub.cues[3].speed
@@ -121,7 +121,7 @@ def test_labels_map_to_voices(nano, voice, low, prompt, tmp_path):
         nano.dub(path, speakers={"Ann": voice})
     with pytest.raises(MaskGCTError, match="no cue has the speaker 'anne'; the labels: BOB"):
         nano.dub(path, voice, speakers={"Anne": voice})
-    with pytest.raises(MaskGCTError, match=r"cue 1, at 00:00:00,000: .* not English"):
+    with pytest.raises(MaskGCTError, match=r"a.srt, line 3: .* not English"):
         nano.dub(write_srt(path, (0, 1, "Привет")), voice)
 
 
@@ -170,7 +170,7 @@ def test_a_video_is_translated_in_its_own_voices(cli, low, prompt, tmp_path, mon
         track = Recording.read(Path(out), 60).samples
         tracks = [analyse(torch.tensor(track[at : at + 48_000])) for at in (12_000, 180_000)]
         high, deep = (t.pitch[t.voicing > 0].median() for t in tracks)
-        assert high - deep > 0.2 and np.abs(track[:11_000]).max() < 0.01
+        assert high - deep > 0.2 and np.abs(track[:6_000]).max() > 0.001
     status, _, err = cli("dub", "new.srt", "--out", "out.webm", *options)
     assert status == 1 and ".mkv holds the most" in err and not Path("out.webm").exists()
 

@@ -12,21 +12,25 @@ from maskgct_plugin.audio.sound import MAX_RECORDING_SECONDS
 from maskgct_plugin.audio.track import Track
 from maskgct_plugin.audio.units import clock, seconds_to_samples
 from maskgct_plugin.choices import DEFAULT_LANGUAGE, DEFAULT_PRESET, MAX_SPEED
-from maskgct_plugin.errors import IncompleteWarning, MaskGCTError, quoted, warn
+from maskgct_plugin.errors import IncompleteWarning, MaskGCTError, warn
 from maskgct_plugin.fingerprint import fingerprint, name_or_content
 from maskgct_plugin.formats.subtitles import read_cues
 from maskgct_plugin.locks import lock_folder
 from maskgct_plugin.sampling.presets import Preset
-from maskgct_plugin.synthesis.chunking import ParsedText
+from maskgct_plugin.synthesis.chunking import FASTEST, SLOWEST
 from maskgct_plugin.synthesis.progress import Progress, with_progress
 from maskgct_plugin.synthesis.reuse import folder_seed, model_fingerprint
 from maskgct_plugin.synthesis.seeds import choose_seed
 from maskgct_plugin.synthesis.synthesizer import Synthesizer
 from maskgct_plugin.synthesis.voice import Voice
 from maskgct_plugin.tasks.dubbing.cache import CueCache
-from maskgct_plugin.tasks.dubbing.result import CueResult, Dub, collect_notes
+from maskgct_plugin.tasks.dubbing.collisions import note_collisions
+from maskgct_plugin.tasks.dubbing.result import CueResult, Dub
+from maskgct_plugin.tasks.dubbing.script import Utterance, read_script
+from maskgct_plugin.tasks.dubbing.soundtrack import Soundtrack
 from maskgct_plugin.tasks.dubbing.speakers import SourceTrack, SpeakerMap
 from maskgct_plugin.tasks.dubbing.timing import CueTimer, Slot
+from maskgct_plugin.text.languages import known_language
 
 _TOGETHER = {"cpu": 4, "mps": 4, "cuda": 32}  # cues between one saving and the next
 
@@ -37,8 +41,10 @@ class Options(TypedDict, total=False):
     source: File | None
     source_subtitles: File | None
     source_language: str | None
+    background: File | None
     language: str
     encoding: str | None
+    speed: float
     max_speed: float
     seed: int | None
     preset: str | Preset
@@ -56,8 +62,10 @@ def dub(
     source: File | None = None,
     source_subtitles: File | None = None,
     source_language: str | None = None,
+    background: File | None = None,
     language: str = DEFAULT_LANGUAGE,
     encoding: str | None = None,
+    speed: float = 1.0,
     max_speed: float = MAX_SPEED,
     seed: int | None = None,
     preset: str | Preset = DEFAULT_PRESET,
@@ -68,25 +76,26 @@ def dub(
 ) -> Dub:
     synthesizer.planner.require_control("dubbing")
     preset = synthesizer.checkpoint.config.presets.resolve(preset)
-    if not 1 <= max_speed <= 3:
-        raise MaskGCTError(f"the most speed must be from 1 to 3, not {max_speed!r}")
-    if (source is None) != (source_subtitles is None):
-        raise MaskGCTError("--source and --source-subtitles go together")
+    _check_options(source, source_subtitles, speed, max_speed)
+    tokenizer = synthesizer.checkpoint.tokenizer
+    language = known_language(language, tokenizer.vocabulary.languages)
     cues, original = read_cues(subtitles, language, encoding, speakers), None
     if (last := max(max(cue.start, cue.end) for cue in cues)) > MAX_RECORDING_SECONDS:
         raise MaskGCTError(
             f"a cue ends at {clock(last)}; the limit is {clock(MAX_RECORDING_SECONDS)}"
         )
     results = [CueResult(cue) for cue in cues]
-    parsed_texts = [_read(synthesizer, result, language) for result in results]
-    _note_labels(results)
-    if source is not None and source_subtitles is not None:
-        spoken_in = source_language or language
+    utterances = read_script(subtitles, results, language, tokenizer, speed)
+    source = None if source is None else Path(source).absolute()
+    if source and source_subtitles is not None:
+        spoken_in = known_language(source_language or language, tokenizer.vocabulary.languages)
         its_cues = read_cues(Path(source_subtitles), spoken_in, encoding, speakers)
-        recording = Track.open(source, "the source")
-        original, last = SourceTrack(recording, its_cues, spoken_in), max(last, recording.seconds)
+        original = SourceTrack(Track.open(source, "the source"), its_cues, spoken_in)
+        original.check((each.cue for each in utterances), Path(source_subtitles), tokenizer)
     speaker_map = SpeakerMap(usual, speakers, original)
     speaker_map.check(cues)
+    soundtrack = Soundtrack.open(source, background)
+    end = soundtrack.seconds or math.inf
 
     folder, model = None if cache is None else Path(cache), ""
     with lock_folder(folder) if folder else contextlib.nullcontext():
@@ -96,55 +105,43 @@ def dub(
             model = fingerprint(model, name_or_content(synthesizer.asr.name))
         seed = folder_seed(folder, seed, resumes=True) if folder else choose_seed(seed)
         cue_cache = CueCache(folder, subtitles, model, force)
-        timer = CueTimer(synthesizer, speaker_map, cue_cache, preset, max_speed, seed, best_of)
-        track = _build_track(
-            timer, [(r, d) for r, d in zip(results, parsed_texts, strict=True) if d], progress
-        )
+        speeds = speed, max(speed, max_speed)
+        timer = CueTimer(synthesizer, speaker_map, cue_cache, preset, *speeds, seed, best_of)
+        speech = _build_track(timer, utterances, end, progress)
         cue_cache.drop_unused()
-    track.length = max(track.length, seconds_to_samples(last), 1)
+    note_collisions(utterances, end)
     for result in results:
         if not result.is_whole:
             warn(f"{result.place}: {'; '.join(result.notes)}", IncompleteWarning)
-    return Dub(track, tuple(results), seed)
+    mix = soundtrack.mix(speech, utterances, original, last)
+    return Dub(mix, tuple(results), seed, language, source)
+
+
+def _check_options(
+    source: File | None, source_subtitles: File | None, speed: float, max_speed: float
+) -> None:
+    if not SLOWEST <= speed <= FASTEST:
+        raise MaskGCTError(f"the speed must be from {SLOWEST} to {FASTEST}, not {speed!r}")
+    if not 1 <= max_speed <= 3:
+        raise MaskGCTError(f"the most speed must be from 1 to 3, not {max_speed!r}")
+    if source is None and source_subtitles is not None:
+        raise MaskGCTError("--source-subtitles needs --source")
 
 
 def _build_track(
-    timer: CueTimer, spoken: Sequence[tuple[CueResult, ParsedText]], progress: Progress | None
+    timer: CueTimer, utterances: Sequence[Utterance], end: float, progress: Progress | None
 ) -> Track:
-    starts, size = (
-        [result.cue.start for result, _ in spoken],
-        _TOGETHER[timer.synthesizer.device.type],
-    )
-    track, slots = Track(), list[Slot]()
-    for done, (result, parsed) in enumerate(
-        with_progress(spoken, len(spoken), "Dubbing", progress), 1
+    """The source's `end` bounds a cue as the next cue's start does."""
+    bounds = sorted([*(utterance.cue.start for utterance in utterances), end, math.inf])
+    track, slots, size = Track(), list[Slot](), _TOGETHER[timer.synthesizer.device.type]
+    for done, utterance in enumerate(
+        with_progress(utterances, len(utterances), "Dubbing", progress), 1
     ):
-        cue = result.cue
-        later = bisect.bisect(starts, cue.start)
-        following = starts[later] if later < len(starts) else math.inf
-        if following < cue.end or later - bisect.bisect_left(starts, cue.start) > 1:
-            result.notes.append("overlaps another cue, and is mixed with it")
-        slots.append(timer.plan(result, parsed, max(cue.end, following) - cue.start))
-        if len(slots) == size or done == len(spoken):
+        cue = utterance.cue
+        following = bounds[bisect.bisect(bounds, cue.start)]
+        slots.append(timer.plan(utterance, max(min(cue.end, end), following) - cue.start))
+        if len(slots) == size or done == len(utterances):
             for slot, audio in zip(slots, timer.synthesize(slots), strict=True):
-                track.mix(seconds_to_samples(slot.result.cue.start), audio)
+                track.mix(seconds_to_samples(slot.utterance.cue.start), audio)
             slots = []
     return track
-
-
-def _note_labels(results: Sequence[CueResult]) -> None:
-    """At its first cue, each word that was taken for a speaker's label by its look alone."""
-    firsts = {r.cue.speaker: r for r in reversed(results) if r.cue.is_label_guessed}
-    for label, result in firsts.items():
-        result.notes.append(f"not spoken, here and later: the speaker's label {quoted(label)}")
-
-
-def _read(synthesizer: Synthesizer, result: CueResult, language: str) -> ParsedText | None:
-    cue, notes = result.cue, result.notes
-    if not cue.text:
-        notes.append(f"silent: {cue.left_out or 'it is empty'}")
-        return None
-    notes += [f"not spoken: {cue.left_out}"] * bool(cue.left_out)
-    notes += ["it does not end after it starts"] * (cue.end <= cue.start)
-    with collect_notes(result):
-        return ParsedText.read(cue.text, language, synthesizer.checkpoint.tokenizer)

@@ -1,16 +1,19 @@
 """Which voice and which style prompt each cue of a dub gets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.audio.track import Track
 from maskgct_plugin.audio.units import SAMPLE_RATE, seconds_to_samples
-from maskgct_plugin.errors import MaskGCTError, quoted
+from maskgct_plugin.errors import FaultsError, MaskGCTError, collected_warnings, quoted
 from maskgct_plugin.formats.subtitles import Cue
-from maskgct_plugin.synthesis.prompt import MAX_PROMPT_SECONDS
+from maskgct_plugin.synthesis.prompt import MAX_PROMPT_SECONDS, read_prompt
 from maskgct_plugin.synthesis.voice import Voice
+from maskgct_plugin.text.tokenizer import Tokenizer
 
 _ENOUGH_SECONDS, _MOST_SECONDS = 2.5, 14.0  # of the original, for one cue's prompt
 _SAME_BREATH_SECONDS = 0.3  # unlabelled cues as close as this are taken for one speaker's
@@ -27,10 +30,32 @@ class SourceTrack:
             raise MaskGCTError("no cue of the source's subtitles has words within the source")
         self._starts, self._ends = np.array([(cue.start, cue.end) for cue in self._cues]).T
 
+    def check(self, cues: Iterable[Cue], path: Path, tokenizer: Tokenizer) -> None:
+        """Refuse all the prompts of `cues` that cannot be used. `path` is for the errors."""
+        faults = []
+        for moment in dict.fromkeys(tuple(self.moment(cue)[0]) for cue in cues):
+            try:
+                recording, text, language = self.prompt(moment)
+                read_prompt(recording)
+                with collected_warnings():  # they are noted when the prompt is used
+                    tokenizer.read(text, language, "prompt text")
+            except MaskGCTError as error:
+                faults.append(
+                    f"{path}, line {moment[0].line}: {error}; correct this cue, or delete it"
+                )
+        if faults:
+            raise FaultsError(faults)
+
+    def during(self, cue: Cue) -> list[Cue]:
+        """The original's cues that overlap `cue`."""
+        return [self._cues[index] for index in np.flatnonzero(self._overlaps(cue) > 0)]
+
+    def _overlaps(self, cue: Cue) -> NDArray:
+        return np.minimum(cue.end, self._ends) - np.maximum(cue.start, self._starts)
+
     def moment(self, cue: Cue) -> tuple[list[Cue], bool]:
         """The original's cues that give `cue` its voice, and whether any is at the same time."""
-        cues = self._cues
-        overlaps = np.minimum(cue.end, self._ends) - np.maximum(cue.start, self._starts)
+        cues, overlaps = self._cues, self._overlaps(cue)
         first = last = best = int(overlaps.argmax())
 
         def joins(earlier: Cue, later: Cue, span: float) -> bool:
@@ -54,7 +79,7 @@ class SourceTrack:
     def prompt(self, cues: Sequence[Cue]) -> tuple[Recording, str, str]:
         times = cues[0].start, min(cues[-1].end, self._track.seconds)
         if times[1] - times[0] > MAX_PROMPT_SECONDS:
-            raise MaskGCTError(f"the original's cue {cues[0].number} is too long for a prompt")
+            raise MaskGCTError("it is too long for a prompt")
         samples = self._track.read(*map(seconds_to_samples, times))
         return Recording(samples, SAMPLE_RATE), " ".join(cue.text for cue in cues), self._language
 
@@ -75,7 +100,8 @@ class SpeakerMap:
             if cue.text and not (self.timbre(cue) or self.original):
                 whose = f"its speaker {quoted(cue.speaker)} a --speaker, or " * bool(cue.speaker)
                 raise MaskGCTError(
-                    f"cue {cue.number} has no voice: give {whose}--prompt or --voice"
+                    f"cue {cue.number} has no voice: give {whose}--prompt or --voice, "
+                    "or --source with --source-subtitles"
                 )
 
     def timbre(self, cue: Cue) -> Voice | None:

@@ -2,7 +2,8 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +11,19 @@ from numpy.typing import NDArray
 
 from maskgct_plugin.audio.pauses import Activity, fade_edges
 from maskgct_plugin.audio.recording import Recording
-from maskgct_plugin.audio.units import SAMPLE_RATE, samples_to_seconds, seconds_to_samples
+from maskgct_plugin.audio.units import (
+    SAMPLE_RATE,
+    frames_to_seconds,
+    samples_to_seconds,
+    seconds_to_samples,
+)
+from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.sampling.presets import Preset
-from maskgct_plugin.synthesis.chunking import ParsedText
 from maskgct_plugin.synthesis.request import Request
 from maskgct_plugin.synthesis.synthesizer import Synthesizer
 from maskgct_plugin.tasks.dubbing.cache import CueCache
 from maskgct_plugin.tasks.dubbing.result import CueResult, collect_notes
+from maskgct_plugin.tasks.dubbing.script import Utterance, pause_seconds
 from maskgct_plugin.tasks.dubbing.speakers import SpeakerMap
 
 _ONSET_SECONDS, _RELEASE_SECONDS = 0.04, 0.08  # kept around the speech
@@ -25,10 +32,12 @@ _AIM_SECONDS = 0.06  # short of the room, since the model's own pauses vary
 
 @dataclass
 class Slot:
-    result: CueResult
+    utterance: Utterance
     request: Request
-    natural: float  # seconds of speech at the voice's own pace
+    natural: float  # seconds of speech at the voice's own pace, with no pauses
     room: float  # until the next cue starts, or this one ends if that is later
+    speed: float = 1.0
+    is_new: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,16 +46,18 @@ class CueTimer:
     speaker_map: SpeakerMap
     cues: CueCache
     preset: Preset
-    max_speed: float
+    speed: float
+    max_speed: float  # no less than `speed`
     seed: int
     best_of: int
 
-    def plan(self, result: CueResult, parsed: ParsedText, room: float) -> Slot:
-        synthesizer, cue, original = self.synthesizer, result.cue, self.speaker_map.original
+    def plan(self, utterance: Utterance, room: float) -> Slot:
+        synthesizer, original = self.synthesizer, self.speaker_map.original
+        cue, parsed, result = utterance.cue, utterance.parsed, utterance.results[0]
         voice = style = self.speaker_map.timbre(cue)
         if self.speaker_map.is_unmapped(cue):
             result.notes.append("its speaker has no voice of their own")
-        with collect_notes(result):
+        with _reporting(utterance.results):
             if original:
                 moment, is_then = original.moment(cue)
                 if not is_then:
@@ -58,67 +69,85 @@ class CueTimer:
                 )
             assert style
             prompt = synthesizer.requests.prompt_info(style)
-        pauses = parsed.closing_pause + sum(chunk.passage.pause or 0 for chunk in parsed.chunks)
         estimate = sum(
             synthesizer.planner.estimate(prompt, chunk.phonemized) for chunk in parsed.chunks
         )
         request = Request(
             cue.text, voice or style, None, self.seed, parsed.language, self.best_of, style
         )
-        return Slot(result, request, estimate + pauses - synthesizer.planner.silence, room)
+        return Slot(utterance, request, estimate - synthesizer.planner.silence, room)
 
     def synthesize(self, slots: Sequence[Slot]) -> list[NDArray]:
-        """At its own pace if that fits the room; else faster, but never past the cap."""
+        """At the pace asked for if that fits the room; else faster, but never past the cap."""
         for slot in slots:
-            slot.result.speed = self._speed(slot, slot.room - _AIM_SECONDS)
+            slot.speed = self._speed_to_fit(slot, slot.natural, _AIM_SECONDS)
         audios = self._synthesize_once(slots)
         # With its silences within the room too, a cue that came out too long cannot again.
-        late = [
-            i
-            for i, n in enumerate(slots)
-            if len(audios[i]) > n.room * SAMPLE_RATE and n.result.speed < self.max_speed
-        ]
-        for index in late:
-            slot = slots[index]
+        late = {
+            index: slot
+            for index, slot in enumerate(slots)
+            if len(audios[index]) > slot.room * SAMPLE_RATE and slot.speed < self.max_speed
+        }
+        for slot in late.values():
             whole = slot.natural + self.synthesizer.planner.silence
-            slot.result.speed = self._speed(slot, slot.room * slot.natural / whole - 0.001)
-        for index, audio in zip(
-            late, self._synthesize_once([slots[index] for index in late]), strict=True
-        ):
+            slot.speed = self._speed_to_fit(slot, whole, 0.001)
+        for index, audio in zip(late, self._synthesize_once(list(late.values())), strict=True):
             audios[index] = audio
         for slot, audio in zip(slots, audios, strict=True):
-            result, cue = slot.result, slot.result.cue
-            result.seconds = samples_to_seconds(len(audio))
-            if (over := min(result.seconds, slot.room) - max(0, cue.end - cue.start)) > 0:
-                result.notes.append(f"uses {over:.2f} s of the gap after it")
-            if result.speed > 1:
-                result.notes.append(f"is {result.speed:.2f} times as fast")
-            if (over := result.seconds - slot.room) > 0:
-                result.notes.append(f"runs {over:.2f} s into the next cue")
+            self._report(slot, samples_to_seconds(len(audio)))
         return audios
 
-    def _speed(self, slot: Slot, seconds: float) -> float:
-        return min(self.max_speed, max(1.0, slot.natural / max(seconds, 1e-3)))
+    def _speed_to_fit(self, slot: Slot, seconds: float, spare: float) -> float:
+        room = slot.room - pause_seconds(slot.utterance.parsed) - spare
+        return min(self.max_speed, max(self.speed, seconds / max(room, 1e-3)))
+
+    def _duration(self, slot: Slot) -> float:
+        """Written pauses keep their length, and each phone keeps a frame."""
+        parsed = slot.utterance.parsed
+        least = frames_to_seconds(sum(chunk.phonemized.phone_count + 1 for chunk in parsed.chunks))
+        speaking = max(least, (slot.natural + self.synthesizer.planner.silence) / slot.speed)
+        return math.floor(1000 * (speaking + pause_seconds(parsed))) / 1000
+
+    def _report(self, slot: Slot, seconds: float) -> None:
+        cue, first = slot.utterance.cue, slot.utterance.results[0]
+        for result in slot.utterance.results:
+            result.speed, result.is_new = slot.speed, slot.is_new
+        first.seconds = seconds
+        if (over := min(seconds, slot.room) - max(0, cue.end - cue.start)) >= 0.01:
+            first.notes.append(f"uses {over:.2f} s of the gap after it")
+        if slot.speed > self.speed:
+            first.notes.append(f"is {slot.speed:.2f} times as fast")
 
     def _synthesize_once(self, slots: Sequence[Slot]) -> list[NDArray]:
         synthesizer, jobs, keys = self.synthesizer, {}, []
         audios: dict[str, NDArray | None] = {}
         for slot in slots:
-            duration = (
-                math.floor(1000 * (slot.natural + synthesizer.planner.silence) / slot.result.speed)
-                / 1000
-            )
-            with collect_notes(slot.result):
+            with _reporting(slot.utterance.results):
                 job = synthesizer.requests.from_request(
-                    dataclasses.replace(slot.request, duration=duration), self.preset
+                    dataclasses.replace(slot.request, duration=self._duration(slot)), self.preset
                 )
             keys.append(key := self.cues.key(job))
             audios[key] = None if key in jobs else self.cues.load(key)
             if audios[key] is None:
-                jobs[key], slot.result.is_new = job, True
+                jobs[key], slot.is_new = job, True
         for key, speech in zip(jobs, synthesizer.synthesize(list(jobs.values())), strict=True):
             audios[key] = self.cues.store(key, _speech_alone(speech.audio))
-        return [np.asarray(audios[key]) for key in keys]
+        # Trimming has taken the pause that a cue may open with.
+        leads = (slot.utterance.parsed.chunks[0].passage.pause or 0 for slot in slots)
+        return [
+            np.pad(np.asarray(audios[key]), (seconds_to_samples(lead), 0))
+            for key, lead in zip(keys, leads, strict=True)
+        ]
+
+
+@contextmanager
+def _reporting(results: Sequence[CueResult]) -> Iterator[None]:
+    """An utterance's warnings go into its notes, and its errors name it."""
+    try:
+        with collect_notes(results):
+            yield
+    except MaskGCTError as error:
+        raise MaskGCTError(f"{results[0].place}: {error}") from error
 
 
 def _speech_alone(audio: NDArray) -> NDArray:

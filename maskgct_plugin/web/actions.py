@@ -4,6 +4,7 @@ import collections
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from maskgct_plugin.audio.reading import read_blocks
 from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.audio.track import Track
 from maskgct_plugin.audio.units import SAMPLE_RATE, SAMPLES_PER_FRAME
+from maskgct_plugin.audio.video import Picture, check_video, is_video
 from maskgct_plugin.choices import DEFAULT_LANGUAGE
 from maskgct_plugin.errors import MaskGCTError, collected_warnings, quoted
 from maskgct_plugin.formats.subtitles import read_cues
@@ -30,6 +32,22 @@ Value = TypeVar("Value")
 MAX_CHARACTERS = 60_000  # about an hour
 _REMEMBERED_VOICES = 16
 _TRANSCRIBED_SECONDS = 28  # at a time, within Whisper's window
+
+
+class Under(StrEnum):
+    """What lies under a dub's speech."""
+
+    ORIGINAL = "The original's sound"
+    TRACK = "Music and effects"
+    NOTHING = "Nothing"
+
+
+class Casting(StrEnum):
+    """Whose voices a dub has."""
+
+    CHOSEN = "The chosen voice"
+    ORIGINAL = "The original's voices"
+    BOTH = "The chosen voice, in the original's manner"
 
 
 @dataclass
@@ -81,7 +99,7 @@ class Actions:
     ) -> Outcome:
         _require(_bounded(text).strip(), "type the words to speak in “Text”")
         _require(speed == 1 or not duration, "set “Speed” to 1, or “Duration” to 0")
-        options = self._options(seed) | {"language": language, "speed": speed}
+        options = self._options(seed, language=language, speed=speed)
         options["voice"] = self._voice(progress, voice, language)
         if manner.file:
             options["style_prompt"] = self._encode(progress, manner, language)
@@ -92,17 +110,47 @@ class Actions:
         return self._spoken(speech, "speech.wav")
 
     def dub(
-        self, progress: Progress, voice: str | Clip, subtitles: str | None, language: str, seed: str
+        self,
+        progress: Progress,
+        voice: str | Clip,
+        subtitles: str | None,
+        source: str | None,
+        under: Under,
+        background: str | None,
+        voices: Casting,
+        source_subtitles: str | None,
+        source_language: str,
+        speed: float,
+        language: str,
+        seed: str,
     ) -> Outcome:
-        subtitles = _require(subtitles, "upload the subtitles")
-        cues = read_cues(Path(subtitles), language)
+        """Files that `under` and `voices` do not call for are not on screen, and are not used."""
+        options = self._options(seed, language=language, speed=speed, source=source)
+        cues = read_cues(Path(subtitles := _require(subtitles, "upload the subtitles")), language)
         _bounded("".join(cue.text for cue in cues))
-        if max(max(cue.start, cue.end) for cue in cues) > MAX_SPEECH_SECONDS:
-            raise MaskGCTError(f"the page dubs at most {MAX_SPEECH_SECONDS // 60} minutes")
-        options = self._options(seed) | {"language": language, "progress": progress}
-        dub = self.tts.dub(subtitles, self._voice(progress, voice, language), **options)
+        _check_seconds(max(max(cue.start, cue.end) for cue in cues))
+        if voices != Casting.CHOSEN:
+            _require(source, "upload the original, to take its voices")
+            _require(source_subtitles, "upload the original's subtitles, to take its voices")
+            options |= {"source_subtitles": source_subtitles, "source_language": source_language}
+        if under == Under.TRACK:
+            options["background"] = _checked(background, "the music and effects track")
+        elif under == Under.NOTHING:
+            options["background"] = "none"
+        progress("Reading the files", 0, 1)
+        video = self._video_of(Path(source)) if source else None
+        if voices != Casting.ORIGINAL:
+            options["voice"] = self._voice(progress, voice, language)
+        progress("Reading the subtitles", 0, 1)
+        dub = self.tts.dub(subtitles, progress=progress, **options)
+        progress("Mixing the sound", 0, 1)
         dub.save(audio := self._new_file("dub.wav"))
-        return Outcome(f"Seed {dub.seed}.", audio, [], dub.cues)
+        dub.save_report(report := self._new_file("report.csv"))
+        if video:
+            progress("Writing the video", 0, 1)
+            dub.save(video)
+        remark = f"The dub is ready. Seed {dub.seed}."
+        return Outcome(remark, audio, [video, report] if video else [report], dub.cues)
 
     def transcribe(self, progress: Progress, clip: Clip) -> Outcome:
         clip.heard = (text := self._transcript(progress, clip), DEFAULT_LANGUAGE)
@@ -112,14 +160,8 @@ class Actions:
         audio, options = _checked(clip.file, "the recording to edit"), self._options(seed)
         _require(_bounded(new).strip(), "type the new words in “It should say”")
         if not (old := _bounded(clip.text).strip()):
-            # The box gets only the part that is edited. With more, the next edit would cut the rest.
-            texts, tokenizer = (
-                (self._transcript(progress, clip), new),
-                self.tts.checkpoint.tokenizer,
-            )
-            with collected_warnings():
-                words = [read_words(text, DEFAULT_LANGUAGE, tokenizer) for text in texts]
-            clip.heard = (old := "".join(part_meant(*words)).strip(), DEFAULT_LANGUAGE)
+            old = self._part_to_edit(self._transcript(progress, clip), new)
+            clip.heard = old, DEFAULT_LANGUAGE
         progress("Loading the model that finds the words", 0, 1)
         edited = self.tts.edit(audio, old, new, progress=progress, **options)
         _require(edited.changes, "“It should say” has the same words as “It says”: change some")
@@ -142,10 +184,10 @@ class Actions:
         progress("Reading the recordings", 0, 1)
         return self._spoken(self.tts.convert(audio, progress=progress, **options), "converted.wav")
 
-    def _options(self, seed: str) -> dict[str, Any]:
+    def _options(self, seed: str, **others: object) -> dict[str, Any]:
         seed = seed.strip()
         _require(not seed or (seed.isdecimal() and len(seed) < 20), "“Seed” must be a whole number")
-        return {"seed": int(seed) if seed else None, "preset": self.preset}
+        return {"seed": int(seed) if seed else None, "preset": self.preset, **others}
 
     def _voice(self, progress: Progress, voice: str | Clip, language: str) -> Voice:
         if isinstance(voice, Clip):
@@ -160,7 +202,7 @@ class Actions:
             return voice
         if not text:
             self._load_asr(progress)
-        progress("Encoding the voice" if text else "Transcribing the voice", 0, 1)
+        progress("Encoding the recording" if text else "Transcribing the recording", 0, 1)
         voice = self.tts.resolve_voice(
             file, text or None, language=language, prompt_language=clip.language, preset=self.preset
         )
@@ -181,6 +223,23 @@ class Actions:
                 texts += self.tts.synthesizer.asr.transcribe([stretch], DEFAULT_LANGUAGE)
         _require(any(map(str.isalnum, text := " ".join(texts))), "the recording has no words")
         return text
+
+    def _part_to_edit(self, transcript: str, new: str) -> str:
+        """What `new` is a version of. With more in the box, the edit would cut the rest."""
+        tokenizer = self.tts.checkpoint.tokenizer
+        with collected_warnings():  # the edit gives its own
+            words = [read_words(text, DEFAULT_LANGUAGE, tokenizer) for text in (transcript, new)]
+        return "".join(part_meant(*words)).strip()
+
+    def _video_of(self, source: Path) -> str | None:
+        """Check the original. If it has a picture, this is where its dubbed copy goes."""
+        if not (picture := Picture.find(source)):
+            _checked(str(source), "the original")
+            return None
+        _check_seconds(picture.seconds or 0)
+        video = self._new_file(f"dub{source.suffix if is_video(source) else '.mkv'}")
+        check_video(source, Path(video))
+        return video
 
     def _load_asr(self, progress: Progress) -> None:
         progress("Loading the speech recognition model", 0, 1)
@@ -212,6 +271,10 @@ def _checked(audio: str | None, role: str) -> str:
     with read_blocks(Path(path), MAX_SPEECH_SECONDS, role) as sound:
         collections.deque(sound.blocks, maxlen=0)
     return path
+
+
+def _check_seconds(seconds: float) -> None:
+    _require(seconds <= MAX_SPEECH_SECONDS, f"the page dubs at most {MAX_SPEECH_SECONDS} s")
 
 
 def _bounded(text: str) -> str:

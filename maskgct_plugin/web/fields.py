@@ -1,5 +1,6 @@
 """The page's inputs, and what the browser does for them with no trip to the server."""
 
+import itertools
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,11 +8,11 @@ from typing import Any
 import gradio as gr
 from gradio.components import Component
 
-from maskgct_plugin.choices import DEFAULT_LANGUAGE
 from maskgct_plugin.web.actions import Clip
 
 Values = Mapping[Any, Any]  # by component
 
+UNSEEN = "unseen"  # the class of what works in the browser, and is not to be seen
 # Gradio refuses a recording that the browser takes for a video, as it does every `.webm`.
 ACCEPT_VIDEO = """
 const type = Object.getOwnPropertyDescriptor(Blob.prototype, "type").get;
@@ -31,15 +32,43 @@ _FILL_TRANSCRIPT = """(heard, audio, text, language) => {
     return path === audio?.path && typed === text ? found : [text, language];
 }"""
 _STORE = "(value) => { sessionStorage.setItem(%s, JSON.stringify(value)); }"
-_RESTORE = """(...values) => Promise.all(%s.map(async (key, index) => {
+_RESTORE = """() => Promise.all(%s.map(async (key) => {
     const value = JSON.parse(sessionStorage.getItem(key));
     const isGone = value?.url && !(await fetch(value.url, {method: "HEAD"})).ok;
-    return isGone ? null : value ?? values[index];
+    return value === null || isGone ? {__type__: "update"} : value;
 }))"""
+_numbers = itertools.count()
 
 
 def recording(label: str) -> gr.Audio:
-    return gr.Audio(sources=["upload", "microphone"], type="filepath", label=label, buttons=[])
+    return gr.Audio(
+        sources=["upload", "microphone"],
+        type="filepath",
+        label=label,
+        buttons=[],
+        elem_classes="file",
+    )
+
+
+def language_choice(label: str, languages: Sequence[str], first: str) -> gr.Dropdown:
+    """It is hidden if there is nothing to choose. An empty value leaves the choice to the model."""
+    choices = [(code or "Automatic", code) for code in dict.fromkeys([first, *languages])]
+    return gr.Dropdown(
+        choices, value=first, label=label, elem_classes=[UNSEEN] * (len(languages) == 1)
+    )
+
+
+def shown_for(choice: gr.Radio, *values: str, is_inverted: bool = False) -> gr.Column:
+    """A column that is on screen only while `choice` has one of the values, or else has none.
+
+    It takes CSS, since Gradio would show a column's hidden parts with it.
+    """
+    name, inputs = f"shown-{next(_numbers)}", ", ".join(f"[value={json.dumps(v)}]" for v in values)
+    is_chosen = f":has(#{choice.elem_id} :checked:is({inputs}))"
+    hiding = is_chosen if is_inverted else f":not({is_chosen})"
+    with gr.Column(elem_id=name) as column:
+        gr.HTML(f"<style>body{hiding} #{name} {{ display: none; }}</style>", elem_classes=UNSEEN)
+    return column
 
 
 class ClipField:
@@ -48,18 +77,11 @@ class ClipField:
     What ASR heard is filled in only if neither has changed since the job began.
     """
 
-    def __init__(
-        self, label: str, text_label: str = "What it says", languages: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, label: str, text_label: str, languages: Sequence[str]) -> None:
         self.audio = recording(label)
         self.text = gr.Textbox("", label=text_label, lines=2, placeholder="Filled in if left empty")
-        self.language = gr.Dropdown(
-            [("Automatic", ""), *(languages or [DEFAULT_LANGUAGE])],
-            value="",
-            label="Its language",
-            visible=len(languages) > 1 or "hidden",
-        )
-        self.heard, owner = gr.Textbox("", visible="hidden"), gr.Textbox("", visible="hidden")
+        self.language = language_choice("Its language", languages, "")
+        self.heard, owner = (gr.Textbox("", elem_classes=UNSEEN) for _ in range(2))
         about = [self.text, self.language]
         self.components: list[Component] = [owner, self.audio, *about]
         self.audio.change(None, [self.audio, owner, *about], [owner, *about], js=_FORGET_TRANSCRIPT)
@@ -74,7 +96,7 @@ class ClipField:
         return {self.heard: ""}
 
 
-Form = Mapping[str, Component | ClipField]  # by the names of an action's arguments
+Form = dict[str, Component | ClipField]  # by the names of an action's arguments
 
 
 def components_of(form: Form) -> list[Component]:
@@ -94,4 +116,12 @@ def remember(page: gr.Blocks, components: Sequence[Component]) -> gr.events.Depe
     keys = [f"{index} {component.label}" for index, component in enumerate(components)]
     for key, component in zip(keys, components, strict=True):
         component.change(None, component, js=_STORE % json.dumps(key))  # type: ignore[attr-defined]
-    return page.load(None, components, components, js=_RESTORE % json.dumps(keys))
+    return page.load(None, None, components, js=_RESTORE % json.dumps(keys))
+
+
+def open_if_used(
+    restored: gr.events.Dependency, accordion: gr.Accordion, components: Sequence[Component]
+) -> None:
+    """So that nothing which came back with a reload is used unseen."""
+    update = '(...values) => ({__type__: "update", open: values.some(Boolean)})'
+    restored.then(None, components, accordion, js=update)

@@ -30,6 +30,8 @@ addEventListener("click", (event) => {
     if (event.detail > 1 && event.target.closest(".job button")) event.stopPropagation();
 }, true);
 """
+_MAIN: Any = "primary", "lg"
+_MINOR: Any = "secondary", "md"
 _POLL_SECONDS = 0.3
 _FAILED = "The server could not do this. Reload the page, and try again."
 
@@ -56,9 +58,12 @@ class Job:
         self._worker = worker
         self._reword = functools.partial(in_page_terms, scratch=scratch)
         self._sessions: dict[Answer, str | None] = {}  # of the jobs that are under way
+        variant, size = _MAIN if is_main else _MINOR
         with gr.Row(elem_classes="job"):
-            self._start = gr.Button(title, variant="primary" if is_main else "secondary", scale=3)
-            self._stop = gr.Button("Stop", variant="stop", visible=False, scale=1, min_width=80)
+            self._start = gr.Button(title, variant=variant, size=size, scale=3)
+            self._stop = gr.Button(
+                "Stop", variant="stop", size=size, visible=False, scale=1, min_width=80
+            )
         self.message = message_box()
 
     def connect(
@@ -120,8 +125,10 @@ class Job:
         except MaskGCTError as error:
             yield {**self._state(message(self._reword(str(error)), "error")), **show(None)}
         else:
+            in_report = tuple(f"{result.place}:" for result in outcome.cues)
+            others = (text for text in map(str, warnings) if not text.startswith(in_report))
             parts = [message(outcome.remark, "done")]
-            parts += [message(self._reword(str(warning)), "warning") for warning in warnings]
+            parts += [message(self._reword(text), "warning") for text in others]
             parts.append(cue_report(outcome.cues, self._reword))
             yield {**self._state("".join(parts)), **show(outcome)}
 

@@ -10,13 +10,15 @@ from maskgct_plugin.audio.units import clock
 from maskgct_plugin.tasks.dubbing.result import CueResult
 
 _STYLE = """
-p, li { white-space: pre-wrap; overflow-wrap: anywhere; }
+p, li { overflow-wrap: anywhere; }
+span + span { margin-top: 6px; }
 p, li { margin: 0 0 6px; padding: 8px 12px; border-left: 4px solid #9ca3af; background: #9ca3af18; }
 p.done { border-color: #16a34a; background: #16a34a18; }
 p.warning, .warning li { border-color: #d97706; background: #d9770618; }
 p.error { border-color: #dc2626; background: #dc262618; max-height: 20em; overflow-y: auto; }
 ul { list-style: none; margin: 6px 0; padding: 0; max-height: 30em; overflow-y: auto; }
-small, b { display: block; }
+span, small, b { display: block; }
+b { font-weight: 600; font-size: var(--text-sm); }
 summary { cursor: pointer; font-weight: 600; }
 """
 
@@ -29,7 +31,8 @@ def message_box() -> gr.HTML:
 
 def message(text: str, kind: Literal["plain", "done", "warning", "error"]) -> str:
     role = "alert" if kind == "error" else "status"
-    return f'<p class="{kind}" role="{role}">{escape(text)}</p>'
+    lines = "\n".join(f"<span>{escape(line)}</span>" for line in text.splitlines())
+    return f'<p class="{kind}" role="{role}">{lines}</p>'
 
 
 def cue_report(results: Sequence[CueResult], reword: Callable[[str], str]) -> str:
@@ -41,12 +44,12 @@ def cue_report(results: Sequence[CueResult], reword: Callable[[str], str]) -> st
         facts += [f"{result.seconds:.1f} s of speech in {cue.end - cue.start:.1f} s"] * bool(
             cue.text
         )
-        notes = "".join(f"<b>{escape(reword(note))}</b>" for note in result.notes)
+        notes = escape(" ".join(map(reword, result.notes)))
         heading = escape(" · ".join(filter(None, facts)))
-        return f"<li><small>{heading}</small>{escape(cue.text)}{notes}</li>"
+        return f"<li><small>{heading}</small>{escape(cue.text)}<b>{notes}</b></li>"
 
     def section(title: str, needs_attention: bool) -> str:
-        items = [item(result) for result in results if bool(result.notes) == needs_attention]
+        items = [item(result) for result in results if result.needs_attention == needs_attention]
         state = 'open class="warning"' if needs_attention else ""
         summary = f"<summary>{title}: {len(items)}</summary>"
         return f"<details {state}>{summary}<ul>{''.join(items)}</ul></details>" if items else ""

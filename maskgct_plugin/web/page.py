@@ -2,18 +2,23 @@
 
 import html
 from collections.abc import Callable
+from enum import StrEnum
 
 import gradio as gr
 
-from maskgct_plugin.web.actions import Actions, Outcome
+from maskgct_plugin.choices import DEFAULT_LANGUAGE
+from maskgct_plugin.web.actions import Actions, Casting, Outcome, Under
 from maskgct_plugin.web.fields import (
     ACCEPT_VIDEO,
     ClipField,
     Form,
     Values,
     components_of,
+    language_choice,
+    open_if_used,
     recording,
     remember,
+    shown_for,
 )
 from maskgct_plugin.web.jobs import IGNORE_DOUBLE_CLICKS, Job
 from maskgct_plugin.web.library import Library
@@ -22,7 +27,11 @@ from maskgct_plugin.web.worker import MAX_WAITING, Worker
 CONSENT = "Use a voice only with its owner's consent. What you make here is tagged as synthetic."
 _STYLE = """<style>
 .html-container { padding: 0 !important; }
-.block.message:not(:has(p)) { display: none; }
+.block.unseen, .form:not(:has(> :not(.unseen))), .block.message:not(:has(p)) { display: none; }
+.file .wrap { min-height: 0; font-size: var(--text-md); }
+.file .wrap .icon-wrap { display: none; }
+.file .audio-container:has(input[type=file]) { height: 150px; }
+#voices > .wrap:last-child { max-height: 13em; overflow-y: auto; overflow-wrap: anywhere; }
 @media (max-width: 640px) { .gradio-container .app { padding: 12px !important; } }
 </style>"""
 
@@ -50,53 +59,63 @@ class _Studio:
         with gr.Row():
             with gr.Column(scale=2, min_width=300):
                 self._voice = Library(actions, self._languages, self._new_job)
-            components = [self._voice.name]
+            components = components_of({"name": self._voice.name})
             with gr.Column(scale=3, min_width=300), gr.Tabs():
                 for title, build in tabs.items():
-                    with gr.Tab(title, render_children=True):
+                    with gr.Tab(title):
                         components += components_of(build())
-        self._voice.refresh_after(remember(page, list(dict.fromkeys(components))))
+        restored = remember(page, list(dict.fromkeys(components)))
+        self._voice.refresh_after(restored)
+        open_if_used(restored, *self._more)
 
     def _speak(self) -> Form:
-        text = gr.Textbox("", label="Text", lines=5, max_lines=14)
-        speed = gr.Slider(0.5, 2, 1, step=0.05, label="Speed")
-        with gr.Accordion("More", open=False):
-            form = {"voice": self._voice, "text": text, "speed": speed} | self._language_and_seed()
-            form["duration"] = gr.Number(0, label="Duration", info="In seconds; 0 to estimate it")
-            form["manner"] = ClipField(
+        form: Form = {"voice": self._voice}
+        form["text"] = gr.Textbox("", label="Text", lines=5, max_lines=14)
+        form |= {"language": self._language("Language"), "speed": _speed()}
+        with gr.Accordion("More", open=False) as accordion:
+            more: Form = {"seed": _seed()}
+            more["duration"] = gr.Number(0, label="Duration", info="In seconds; 0 to estimate it")
+            more["manner"] = ClipField(
                 "A recording of the manner", "What the manner's recording says", self._languages
             )
-        return self._run("Speak the text", self._actions.speak, form)
+        self._more = accordion, components_of(more)
+        return self._run("Speak the text", self._actions.speak, form | more)
 
     def _dub(self) -> Form:
-        form = {"voice": self._voice, "subtitles": gr.File(label="Subtitles: SRT, WebVTT or ASS")}
-        return self._run("Dub the subtitles", self._actions.dub, form | self._language_and_seed())
+        form: Form = {"voice": self._voice}
+        with gr.Row():
+            form["subtitles"] = _file("Subtitles: SRT, VTT or ASS")
+            form["source"] = _file("The original, if any: video or audio")
+        form["under"] = under = _choice("Under the speech", Under)
+        with shown_for(under, Under.TRACK):
+            form["background"] = _file("The music and effects track")
+        form["voices"] = voices = _choice("Who speaks", Casting)
+        with shown_for(voices, Casting.ORIGINAL, Casting.BOTH):
+            form["source_subtitles"] = _file("The original's subtitles")
+            form["source_language"] = self._language("The original's language")
+        form["language"] = self._language("The subtitles' language")
+        with gr.Row():
+            form |= {"speed": _speed(), "seed": _seed()}
+        return self._run("Dub the subtitles", self._actions.dub, form)
 
     def _edit(self) -> Form:
         gr.HTML("<p>Change words in an English recording. It keeps its own voice.</p>")
-        clip = ClipField("The recording to edit", "It says")
+        clip = ClipField("The recording to edit", "It says", [DEFAULT_LANGUAGE])
         new = gr.Textbox("", label="It should say", lines=2)
         self._new_job("Transcribe it into both boxes", is_main=False).connect(
             self._actions.transcribe, {"clip": clip}, [new], lambda o: {new: o.text} if o else {}
         )
-        form = {"clip": clip, "new": new, "seed": _seed()}
+        form: Form = {"clip": clip, "new": new, "seed": _seed()}
         return self._run("Edit the recording", self._actions.edit, form)
 
     def _convert(self) -> Form:
         gr.HTML("<p>Give a recording the chosen voice. Its words and timing stay.</p>")
-        form = {
-            "voice": self._voice,
-            "audio": recording("The recording to convert"),
-            "seed": _seed(),
-        }
+        form: Form = {"voice": self._voice, "audio": recording("The recording to convert")}
+        form["seed"] = _seed()
         return self._run("Convert the recording", self._actions.convert, form)
 
-    def _language_and_seed(self) -> Form:
-        with gr.Row():
-            return {"language": self._language("Language"), "seed": _seed()}
-
     def _language(self, label: str) -> gr.Dropdown:
-        return gr.Dropdown(self._languages, value=self._languages[0], label=label)
+        return language_choice(label, self._languages, self._languages[0])
 
     def _new_job(self, title: str, is_main: bool = True) -> Job:
         job = Job(self._worker, self._actions.scratch, title, is_main)
@@ -115,6 +134,19 @@ class _Studio:
 
         job.connect(action, form, [audio, files], show)
         return form
+
+
+def _file(label: str) -> gr.File:
+    return gr.File(label=label, height=130, min_width=280, elem_classes="file")
+
+
+def _choice(label: str, choices: type[StrEnum]) -> gr.Radio:
+    values = [choice.value for choice in choices]
+    return gr.Radio(values, value=values[0], label=label, elem_id=choices.__name__)
+
+
+def _speed() -> gr.Slider:
+    return gr.Slider(0.5, 2, 1, step=0.05, label="Speed", min_width=220)
 
 
 def _seed() -> gr.Textbox:

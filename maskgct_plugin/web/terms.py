@@ -13,10 +13,11 @@ _TERMS = {
     r", or (?:give its|see) --[a-z-]+": "",
     # Any other advice that names a flag or a command is of no use here.
     r"[;:] [^;:'\"]*(?:(?<![\w-])--[a-z]|`)[^;]*": "",
-    r"prompt text": "transcript",
+    r"\bprompt text": "transcript",
     r"\bthe prompt\b": "the recording of the voice",
     r"\ba prompt\b": "a voice",
     r"\bthe source\b": "the original",
+    r"\bthe background\b": "the music and effects track",
     r"\bthe audio\b": "the recording",
     r"\bphones\b": "speech sounds",
     r"\bT2S\b": "the model",
@@ -25,16 +26,15 @@ _TERMS = {
 
 def in_page_terms(message: str, scratch: Path) -> str:
     """Each line becomes a sentence. A file in `scratch` goes by the name that its user knows."""
-    file = rf"{re.escape(str(scratch))}/\w+/(?P<name>[^/]*?\.\w+(?![\w.])|)"
-    terms = (f"(?P<term{number}>{term})" for number, term in enumerate(_TERMS))
-    pattern, replacements = "|".join([file, _QUOTED, *terms]), list(_TERMS.values())
+    folder = rf"{re.escape(str(scratch))}/\w+/"
+    file = rf"{folder}([^/]*?\.\w+(?![\w.]))"
 
-    def replace(match: re.Match[str]) -> str:
-        if match.lastgroup == "name":
-            return match["name"] and f"“{match['name']}”"
-        return replacements[int(match.lastgroup[4:])] if match.lastgroup else match[0]
+    def reword(line: str) -> str:
+        for term, ours in _TERMS.items():
+            line = re.sub(f"({file}|{_QUOTED})|{term}", lambda m: m[1] or ours, line)  # noqa: B023
+        return sentence(re.sub(folder, "", re.sub(file, r"“\1”", line)))
 
-    return "\n".join(sentence(re.sub(pattern, replace, line)) for line in message.splitlines())
+    return "\n".join(map(reword, message.splitlines()))
 
 
 def sentence(line: str) -> str:

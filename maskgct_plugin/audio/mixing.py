@@ -100,7 +100,7 @@ class Mix:
                 frames = np.arange(max(corners[0], 0), min(corners[-1], len(depths)))
                 ramp = np.interp(frames, corners, (0, depth, depth, 0))
                 depths[frames] = np.maximum(depths[frames], ramp)
-        return 10 ** (-depths / 20)
+        return np.power(np.float32(10), -depths / 20)
 
     @functools.cached_property
     def _peak(self) -> float:

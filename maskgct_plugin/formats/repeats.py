@@ -12,7 +12,8 @@ _SAME_TIME_SECONDS = 0.02
 
 def drop_repeats(captions: Sequence[Caption]) -> list[Caption]:
     """In order of time. What is dropped is named in `left_out`."""
-    return _unroll(_merge_layers(sorted(captions, key=lambda caption: caption.start)))
+    ordered = sorted(captions, key=lambda caption: caption.start)
+    return _unroll(ordered) or _merge_layers(ordered)
 
 
 def _merge_layers(captions: list[Caption]) -> list[Caption]:
@@ -22,7 +23,7 @@ def _merge_layers(captions: list[Caption]) -> list[Caption]:
         key = caption.speaker, caption.words, *{line.voice for line in caption.lines}
         first = captions[at := firsts.setdefault(key, index)]
         gap = caption.start - first.end
-        is_restyled = gap <= _SAME_TIME_SECONDS and caption.raw != first.raw
+        is_restyled = gap <= _SAME_TIME_SECONDS and caption.raw != first.raw and " " in first.words
         is_layer = gap < -_SAME_TIME_SECONDS or caption.start == first.start
         if at < index and caption.lines and (is_layer or is_restyled):
             captions[at] = dataclasses.replace(first, end=max(first.end, caption.end))
@@ -32,13 +33,13 @@ def _merge_layers(captions: list[Caption]) -> list[Caption]:
     return captions
 
 
-def _unroll(captions: list[Caption]) -> list[Caption]:
-    """In rolling captions, such as YouTube's, a cue opens with the last lines of the one before."""
+def _unroll(captions: list[Caption]) -> list[Caption] | None:
+    """None unless they roll, as YouTube's do: a cue opens with the last lines of the one before."""
     carried = [0, *itertools.starmap(_count_carried, itertools.pairwise(captions))]
     pairs = list(zip(captions, carried, strict=True))
     rolls = sum(0 < count < len(caption.lines) for caption, count in pairs)
     if not rolls or 2 * sum(map(bool, carried)) < len(captions) - 1:  # a line may be said twice
-        return captions
+        return None
     return [caption.without(count, "a repeat") if count else caption for caption, count in pairs]
 
 

@@ -80,11 +80,10 @@ def _split_turns(caption: Caption, known: set[str], labels: set[str]) -> Iterato
         start = max(start, end)
 
 
-def _captions(events: list[pysubs2.SSAEvent], places: list[int], is_ass: bool) -> list[Caption]:
-    return [
-        Caption(n, line, e.start / 1000, e.end / 1000, e.name.strip(), e.text, _lines(e, is_ass))
-        for n, (e, line) in enumerate(zip(events, places, strict=True), 1)
-    ]
+def _captions(events: list[pysubs2.SSAEvent], places: list[int], is_ass: bool) -> Iterator[Caption]:
+    for number, (event, line) in enumerate(zip(events, places, strict=True), 1):
+        times, raw = (event.start / 1000, event.end / 1000), event.text.replace(r"\N", " ").strip()
+        yield Caption(number, line, *times, event.name.strip(), raw, _lines(event, is_ass))
 
 
 def _read_ass(path: Path, lines: list[str]) -> list[Caption]:
@@ -138,7 +137,7 @@ def _read_timed(path: Path, lines: list[str]) -> list[Caption]:
     events = list(pysubs2.SSAFile.from_string(srt, "srt", keep_html_tags=True))
     for event in events:
         event.text = event.text.replace("\0", "").replace("\1", ":")
-    return _captions(events, places, is_ass=False)
+    return list(_captions(events, places, is_ass=False))
 
 
 def _lacks_times(blocks: list[list[str]], line: str, following: str) -> bool:

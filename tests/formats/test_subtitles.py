@@ -190,8 +190,63 @@ def test_times_are_never_said_and_text_never_dropped(name, message):
         read_cues(INPUTS / name, "en")
 
 
-def test_a_line_of_one_space_does_not_end_a_youtube_cue():
-    assert read_cues(INPUTS / "rolling.vtt", "en")[0].text == "today we are baking bread"
+def test_youtubes_rolling_captions_are_said_once_at_their_first_time():
+    cues = read_cues(INPUTS / "rolling.vtt", "en")
+    assert [(cue.start, cue.text) for cue in cues if cue.text] == [
+        (0.4, "today we are baking bread"),
+        (2.6, "with flour and warm water"),
+        (5, "so wash your hands first"),
+    ]
+    assert cues[1].left_out == cues[2].left_out == "today we are baking bread (a repeat)"
+
+
+@pytest.mark.parametrize(
+    ("texts", "said"),
+    [
+        (["a b", "a b\nc d", "c d\nc d", "c d\ne"], ["a b", "c d", "c d", "e"]),
+        (["<u>Go</u> on", "Go <u>on</u>", "Go on", "Yes"], ["Go on", "", "", "Yes"]),
+        (["<i>No!</i>", "No!", "Go on", "Go on"], ["No!", "No!", "Go on", "Go on"]),
+        (["Hi.", "Run!", "Run!\nNow!", "Why?", "So."], ["Hi.", "Run!", "Run! Now!", "Why?", "So."]),
+    ],
+    ids=["rolling", "highlighted", "said again", "not rolling"],
+)
+def test_a_repeat_is_dropped_only_where_the_display_explains_it(read, texts, said):
+    assert [cue[3] for cue in read(srt(*texts))] == said
+
+
+def test_of_an_ass_file_the_dialogue_alone_is_said_and_once():
+    assert [(c.line, c.text, c.left_out) for c in read_cues(INPUTS / "layers.ass", "en")] == [
+        (12, "We should go home now.", ""),
+        (13, "", "We should go home now. (a repeat)"),
+        (14, "", "Bakery (a sign)"),
+        (15, "", "a drawing"),
+        (16, "", "la (karaoke)"),
+        (17, "", "li (karaoke)"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("events", "said"),
+    [
+        (["Default,Hi", "EpTitle,Dawn", "OP_en,We fly", "Subtitle,Bye"], ["Hi", "Bye"]),
+        (["Ed,Hi", "Design,Bye", r"Default,{\k20}la"], ["Hi", "Bye"]),
+        (["A,Hi", "A,Bye", r"A,{\pos(1,1)}Shop", r"A,{\pos(1,1)}Go!"], ["Hi", "Bye", "Go!"]),
+        ([r"A,{\pos(1,1)}so we", r"A,{\pos(1,1)}went"], ["so we", "went"]),
+        ([r"A,{\k20}so {\k20}we", r"A,{\k20}went"], ["so we", "went"]),
+    ],
+)
+def test_signs_and_karaoke_are_told_from_dialogue_that_looks_like_them(read, events, said):
+    lines = (
+        f"Dialogue: 0,0:00:0{n}.00,0:00:0{n}.90,{event.replace(',', ',,0,0,0,,', 1)}\n"
+        for n, event in enumerate(events)
+    )
+    assert [cue[3] for cue in read(ASS.split("Dialogue")[0] + "".join(lines)) if cue[3]] == said
+
+
+def test_formatting_is_not_said(read):
+    texts = "a<BR />b</br>c", '<font color="red"><em>a</em></font> b c', "{y:i}<p>a b</p><p>c</p>"
+    assert [read(srt(text))[0][3] for text in texts] == ["a b c"] * 3
+    assert read_cues(INPUTS / "br.srt", "en")[0].text == "First line second line"
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import csv
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -12,11 +13,15 @@ import torch
 
 from maskgct_plugin import MaskGCTError
 from maskgct_plugin.audio.recording import Recording
+from maskgct_plugin.audio.sound import Sound
 from maskgct_plugin.audio.track import Track
 from maskgct_plugin.audio.units import clock
+from maskgct_plugin.errors import FaultsError
 from maskgct_plugin.models.nano.analysis import analyse
+from maskgct_plugin.synthesis.synthesizer import Synthesizer
 from maskgct_plugin.tasks.dubbing import dubbing, timing
 
+INPUTS = Path(__file__).parents[1] / "inputs"
 LONG = "We must all go down to the river before the sun has set."
 
 
@@ -34,6 +39,42 @@ def pitch(dub, index):
         torch.tensor(dub.audio[start : start + round(dub.cues[index].seconds * 24_000)])
     )
     return float(tracks.pitch[tracks.voicing > 0].median())
+
+
+@pytest.fixture
+def tones(monkeypatch, nano):
+    """A tone of the planned length stands for speech. The list gets each utterance's text."""
+    texts = []
+
+    def synthesize(_, requests):
+        for request in requests:
+            texts.append(" ".join(chunk.passage.text for chunk in request.chunks))
+            samples = sum(chunk.samples + sum(chunk.silence) for chunk in request.chunks)
+            yield SimpleNamespace(audio=0.2 * np.sin(np.arange(samples, dtype=np.float32) / 9))
+
+    monkeypatch.setattr(Synthesizer, "synthesize", synthesize)
+    monkeypatch.setattr("maskgct_plugin.cli.options.load", lambda *_: nano)
+    return texts
+
+
+@pytest.fixture
+def dub_command(cli, voice, tones, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    voice.save("v.safetensors")
+    return lambda *given: cli("dub", *given, "--voice", "v.safetensors", "--model", "nano")
+
+
+def music(seconds, rate=48_000):
+    """Stereo, and on the right alone, so that the left has only the dub."""
+    return (
+        0.5 * np.sin(np.arange(seconds * rate, dtype=np.float32) / 5)[:, None] * np.float32([0, 1])
+    )
+
+
+def level(stereo, start, end, rate=48_000):
+    """The music's, against its own."""
+    part = stereo[round(start * rate) : round(end * rate)]
+    return (part[:, 1] - part[:, 0]).std() / music(1)[:, 1].std()
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +96,8 @@ def test_each_cue_starts_on_its_sample_and_the_report_tells_the_rest(nano, voice
     notes = ["; ".join(cue.notes) for cue in dub.cues]
     assert notes[0] == "" and "of the gap" in notes[1] and notes[5] == "silent: (sighs)"
     assert "does not end after it starts" in notes[4] and "into cue 5" in notes[3]
+    assert "drowned by cue 4" in notes[4]
+    assert [cue.cue.number for cue in dub.cues if cue.needs_attention] == [4, 5]
     assert [cue.speed for cue in dub.cues[:2]] == [1, 1] and 1 < dub.cues[
         2
     ].speed < 1.4 == dub.cues[3].speed
@@ -106,7 +149,9 @@ def test_a_rerun_redoes_only_what_changed_and_a_crash_loses_little(
         assert [row["Text"] for row in csv.DictReader(report)] == ["'=One.", "Ten.", "Three."]
 
 
-def test_a_cue_at_the_ceiling_does_not_turn_the_others_down(nano, voice, tmp_path, monkeypatch):
+def test_a_cue_at_the_ceiling_does_not_turn_the_others_down(
+    nano, voice, tones, tmp_path, monkeypatch
+):
     monkeypatch.setattr(timing, "_speech_alone", lambda _: np.full(2400, 0.8904, np.float32))
     dub = nano.dub(write_srt(tmp_path / "a.srt", (0, 2, "One.")), voice, seed=0, preset="fast")
     assert dub.audio.max() == np.float16(0.8904)
@@ -125,25 +170,28 @@ def test_labels_map_to_voices(nano, voice, low, prompt, tmp_path):
         nano.dub(write_srt(path, (0, 1, "Привет")), voice)
 
 
-def write_clip(path, samples):
+def write_clip(path, samples, rate, seconds):
+    """The samples are shaped (samples, channels), or None for no sound."""
     with av.open(path, "w") as container:
-        picture, sound = (
-            container.add_stream("mpeg4", 2),
-            container.add_stream("aac", 24_000, layout="mono"),
-        )
+        picture = container.add_stream("mpeg4", 2)
         picture.width = picture.height = 32
-        for shade in range(len(samples) // 12_000):
+        if samples is not None:
+            layout = f"{samples.shape[1]}c"
+            sound = container.add_stream("aac", rate, layout=layout)
+            frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "flt", layout)
+            frame.rate, frame.pts = rate, 0
+            container.mux([*sound.encode(frame), *sound.encode(None)])
+        for shade in range(2 * seconds):
             frame = av.VideoFrame.from_ndarray(np.full((32, 32, 3), 8 * shade, np.uint8), "rgb24")
             container.mux(picture.encode(frame))
-        frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
-        frame.rate, frame.pts = 24_000, 0
-        container.mux([*picture.encode(None), *sound.encode(frame), *sound.encode(None)])
+        container.mux(picture.encode(None))
 
 
 def test_a_video_is_translated_in_its_own_voices(cli, low, prompt, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     first, second = Recording.read(prompt[0], 30).at_rate(24_000), low.at_rate(24_000)
-    write_clip("in.mp4", np.concatenate([np.pad(first, (0, 168_000 - len(first))), second]))
+    both = np.concatenate([np.pad(first, (0, 168_000 - len(first))), second])
+    write_clip("in.mp4", both[:, None], 24_000, seconds=14)
     write_srt("old.srt", (0, 5.6, prompt[1]), (7, 7 + low.seconds, prompt[1]))
     write_srt(
         "new.srt", (0.5, 4, "We walked along the river."), (7.5, 11, "We walked along the river.")
@@ -158,25 +206,24 @@ def test_a_video_is_translated_in_its_own_voices(cli, low, prompt, tmp_path, mon
         "--preset",
         "fast",
     ]
-    for out in ("out.mkv", "out.mp4"):
-        assert cli("dub", "new.srt", "--out", out, *options, "--seed", 0)[0] == 0
-        with av.open("in.mp4") as old, av.open(out) as new:
-            pictures = ([bytes(packet) for packet in clip.demux(video=0)] for clip in (old, new))
-            assert next(pictures) == next(pictures)
-            assert [bool(s.disposition & s.disposition.default) for s in new.streams.audio] == [
-                True,
-                False,
-            ]
-        track = Recording.read(Path(out), 60).samples
-        tracks = [analyse(torch.tensor(track[at : at + 48_000])) for at in (12_000, 180_000)]
-        high, deep = (t.pitch[t.voicing > 0].median() for t in tracks)
-        assert high - deep > 0.2 and np.abs(track[:6_000]).max() > 0.001
+    assert cli("dub", "new.srt", "--out", "out.mkv", *options, "--seed", 0)[0] == 0
+    with av.open("in.mp4") as old, av.open("out.mkv") as new:
+        pictures = ([bytes(packet) for packet in clip.demux(video=0)] for clip in (old, new))
+        assert next(pictures) == next(pictures)
+        defaults = [bool(s.disposition & s.disposition.default) for s in new.streams.audio]
+        assert defaults == [True, False]
+    track = Recording.read(Path("out.mkv"), 60).samples
+    tracks = [analyse(torch.tensor(track[at : at + 48_000])) for at in (12_000, 180_000)]
+    high, deep = (t.pitch[t.voicing > 0].median() for t in tracks)
+    assert high - deep > 0.2
+    rest = slice(108_000, 130_000)  # of the original's first line, after the dub's cue has ended
+    assert 0 < track[rest].std() < 0.2 * both[rest].std()
     status, _, err = cli("dub", "new.srt", "--out", "out.webm", *options)
     assert status == 1 and ".mkv holds the most" in err and not Path("out.webm").exists()
 
 
 def test_a_videos_chapters_and_fonts_are_kept_and_its_late_sound_counts(
-    cli, prompt, tmp_path, monkeypatch
+    cli, tones, prompt, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
     speech = Recording.read(prompt[0], 30).at_rate(24_000)
@@ -215,11 +262,123 @@ def test_a_videos_chapters_and_fonts_are_kept_and_its_late_sound_counts(
         assert [(font.name, font.data) for font in new.streams.attachments] == [
             ("a.ttf", b"a font")
         ]
+    dubbed = Recording.read(Path("out.mkv"), 30)
+    assert dubbed.seconds == pytest.approx(12, abs=0.05)
+    assert np.argmax(np.abs(dubbed.samples) > 0.05) / dubbed.rate == pytest.approx(6, abs=0.01)
     status, _, err = cli("dub", "new.srt", "--out", "out.mp4", *options)
     assert status == 1 and "a.ttf" in err and ".mkv holds the most" in err
 
 
-def test_the_report_names_all_that_is_not_said(nano, voice):
-    dub = nano.dub(Path(__file__).parents[1] / "inputs/labels.srt", voice, seed=0, preset="fast")
-    notes = "; ".join(row[-1] for row in dub.report()[1])
-    assert all(words in notes for words in ("'MAN'", "on radio", "'WOMAN'", "door slams"))
+def test_the_report_names_all_that_is_not_said(nano, voice, tones):
+    dubs = [nano.dub(INPUTS / name, voice) for name in ("labels.srt", "layers.ass")]
+    notes = "; ".join(row[-1] for dub in dubs for row in dub.report()[1])
+    assert all(words in notes for words in ("'MAN'", "on radio", "'WOMAN'", "door slams", "Bakery"))
+    assert tones[3:] == ["We should go home now."]
+    assert not any(cue.needs_attention for cue in dubs[1].cues)
+
+
+def test_a_sentence_that_spans_cues_is_one_utterance(nano, voice, tones):
+    dub = nano.dub(INPUTS / "split_sentence.srt", voice)
+    assert tones == [
+        "When the storm had passed we walked down to the harbour and counted the boats."
+    ]
+    assert np.flatnonzero(dub.audio)[0] == pytest.approx(12_000, abs=2) and dub.cues[0].seconds > 3
+    assert [(c.is_new, c.notes) for c in dub.cues[1:]] == [(True, ["is spoken with cue 1"])] * 2
+
+
+def test_all_that_cannot_be_said_is_listed_by_line_before_any_work(dub_command, tones):
+    more = write_srt("a.srt", (7, 9, "He said Привет."), (10, 13, "Wait {pause 5s} now."))
+    Path("a.srt").write_text((INPUTS / "one_bad_cue.srt").read_text() + Path(more).read_text())
+    status, _, err = dub_command("a.srt", "--out", "a.wav")
+    wanted = [
+        ("7", "<inaudible>", "brackets"),
+        ("10", "Привет", "rewrite"),
+        ("14", "5 s", "shorten"),
+    ]
+    for line, (number, cause, mend) in zip(err.splitlines(), wanted, strict=True):
+        assert f"a.srt, line {number}: " in line and cause in line and mend in line
+    assert status == 1 and not tones
+
+
+def test_the_originals_unusable_cues_are_listed_before_any_work(nano, tones, tmp_path):
+    soundfile.write(source := tmp_path / "in.wav", np.pad(music(3), ((0, 144_000), (0, 0))), 48_000)
+    old = write_srt(tmp_path / "old.srt", (0, 2.5, "Привет."), (3.5, 6, "Hello."))
+    new = write_srt(tmp_path / "new.srt", (0, 2.5, "One."), (3.5, 6, "Two."))
+    with pytest.raises(FaultsError, match=r"old.srt, line 3: .*English.*\n.*line 7: .*silent"):
+        nano.dub(new, source=source, source_subtitles=old)
+
+
+def test_speed_sets_the_pace_and_pauses_keep_their_length(nano, voice, tones, tmp_path):
+    path = write_srt(
+        tmp_path / "a.srt", (0, 9, LONG), (20, 23, "{pause 2s} " + LONG), (23, 24, "A.")
+    )
+    usual, slow, fast = (nano.dub(path, voice, speed=speed) for speed in (1, 0.5, 4))
+    assert slow.cues[0].seconds == pytest.approx(2 * usual.cues[0].seconds, abs=0.01)
+    assert [dub.cues[1].speed for dub in (usual, slow, fast)] == [1.4, 1.4, 4]
+    assert not fast.audio[20 * 24_000 : 22 * 24_000].any()
+    with pytest.raises(MaskGCTError, match=r"the speed must be from 0\.25 to 4, not 5"):
+        nano.dub(path, voice, speed=5)
+
+
+def test_the_command_shows_trouble_before_routine_notes(dub_command):
+    quiet = [(second, second + 1, "(music)") for second in range(30)]
+    write_srt("a.srt", *quiet, (30, 31, LONG), (31, 32, "Yes."))
+    _, out, err = dub_command("a.srt", "--out", "a.wav")
+    assert "into cue 32" in err and "drowned by cue 31" in err and "music" not in err
+    assert "2 in need of attention, 30 with routine notes" in out
+
+
+def test_the_source_stays_under_the_dub_unless_a_background_replaces_it(dub_command):
+    soundfile.write("in.wav", music(8), 48_000, "PCM_24")
+    soundfile.write("me.flac", music(4, 44_100), 44_100)
+    write_srt("a.srt", (1, 4, "Yes."), (20, 21, "(music)"))
+
+    def dub(*options):
+        status, _, err = dub_command("a.srt", "--source", "in.wav", "--out", "a.wav", *options)
+        assert status == 0 and soundfile.info("a.wav").duration == 8
+        return *soundfile.read("a.wav"), err
+
+    audio, rate, _ = dub()
+    assert rate == 48_000 and level(audio, 1, 4) < 0.05
+    assert (audio[5 * rate :] == soundfile.read("in.wav")[0][5 * rate :]).all()
+    audio, rate, err = dub("--background", "me.flac")
+    assert rate == 44_100 and "the background lasts 4.0 s and the source 8.0 s" in err
+    assert 0.03 < level(audio, 1, 1.5, rate) < 0.3 and level(audio, 3, 4, rate) > 0.99
+    audio, rate, _ = dub("--background", "none")
+    assert (rate, audio.ndim) == (24_000, 1) and not audio[3 * rate :].any()
+
+
+def test_speech_past_the_sources_end_is_kept_and_flagged(nano, voice, tones, tmp_path):
+    soundfile.write(source := tmp_path / "in.wav", music(3), 48_000)
+    path = write_srt(tmp_path / "a.srt", (0, 9, LONG), (5, 6, "Yes."))
+    dub = nano.dub(path, voice, source=source)
+    assert dub.cues[0].speed > 1 and [cue.needs_attention for cue in dub.cues] == [False, True]
+    assert "after the source" in dub.cues[1].notes[-1] and dub.audio[5 * dub.sample_rate :].any()
+    with pytest.raises(MaskGCTError, match="would overwrite the"):
+        dub.save(source)
+    with pytest.raises(MaskGCTError, match="has no picture"):
+        dub.save(tmp_path / "a.mkv")
+
+
+def test_an_output_that_cannot_hold_the_sound_is_refused_before_any_work(dub_command, tones):
+    soundfile.write("in.wav", np.tile(music(1), 3), 48_000)
+    status, _, err = dub_command(INPUTS / "br.srt", "--source", "in.wav", "--out", "a.mp3")
+    assert status == 1 and "cannot hold 6 channels" in err and not tones
+
+
+def test_a_film_keeps_its_music_and_its_length_and_gets_a_language(dub_command):
+    write_clip("in.mp4", music(3), 48_000, seconds=4)
+    write_srt("a.srt", (0.3, 1, "Yes."))
+    assert dub_command("a.srt", "--source", "in.mp4", "--out", "a.mp4")[::2] == (0, "")
+    with av.open("a.mp4") as film:
+        track = film.streams.audio[0]
+        assert (track.rate, track.channels, track.language) == (48_000, 2, "eng")
+        assert track.duration * track.time_base == 4 == film.duration / av.time_base
+    audio = Sound.read(Path("a.mp4"), 9, "").samples
+    assert level(audio, 0.3, 1) < 0.05 and level(audio, 2, 2.9) == pytest.approx(1, abs=0.05)
+
+
+def test_a_film_with_no_sound_gets_speech_alone_at_its_length(dub_command):
+    write_clip("in.mp4", None, 0, seconds=6)
+    status, _, err = dub_command(INPUTS / "br.srt", "--source", "in.mp4", "--out", "a.wav")
+    assert status == 0 and "has no sound" in err and soundfile.info("a.wav").duration == 6

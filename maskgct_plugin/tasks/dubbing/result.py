@@ -90,7 +90,7 @@ class Dub:
         Audio is WAV, FLAC, MP3 or Ogg. Video is MP4, MOV, MKV or WebM: a copy of the source, with
         the dub as its default sound. The source and the background must still be in their places.
         """
-        out, background = Path(path), self.mix.background and self.mix.background.path
+        out, background = Path(path), self.mix.background.path if self.mix.background else None
         check_apart([out], [("the background", background), ("the source", self.source)])
         if is_video(out):
             write_video(check_video(self.source, out), out, self.mix, self.language)

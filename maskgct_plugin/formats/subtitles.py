@@ -180,6 +180,6 @@ def _lines(event: pysubs2.SSAEvent, is_ass: bool) -> list[Line]:
     lines = []
     for line in _LINE_BREAK.split(text.replace(r"\h", " ")):
         voice = re.match(r"<v(?:\.[^ >]*)? ([^>]+)>", line)
-        if (plain := html.unescape(_TAG.sub("", line)).strip()) or voice:
+        if (plain := " ".join(html.unescape(_TAG.sub("", line)).split())) or voice:
             lines.append(Line(plain, html.unescape(voice[1]).strip() if voice else None))
     return lines

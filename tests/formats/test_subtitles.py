@@ -203,7 +203,7 @@ def test_youtubes_rolling_captions_are_said_once_at_their_first_time():
 @pytest.mark.parametrize(
     ("texts", "said"),
     [
-        (["a b", "a b\nc d", "c d\nc d", "c d\ne"], ["a b", "c d", "c d", "e"]),
+        (["a\xa0b", "a b\nc d", "c d\nc d", "c d\ne"], ["a b", "c d", "c d", "e"]),
         (["<u>Go</u> on", "Go <u>on</u>", "Go on", "Yes"], ["Go on", "", "", "Yes"]),
         (["<i>No!</i>", "No!", "Go on", "Go on"], ["No!", "No!", "Go on", "Go on"]),
         (["Hi.", "Run!", "Run!\nNow!", "Why?", "So."], ["Hi.", "Run!", "Run! Now!", "Why?", "So."]),

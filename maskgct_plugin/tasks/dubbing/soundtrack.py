@@ -14,7 +14,7 @@ from maskgct_plugin.tasks.dubbing.script import Utterance
 from maskgct_plugin.tasks.dubbing.speakers import SourceTrack
 
 # How far below the dub a ducked background lies. Other words mask it far more than music does.
-SOURCE_MARGIN_DB, MUSIC_MARGIN_DB = 24.0, 15.0
+SOURCE_MARGIN_DB, MUSIC_MARGIN_DB = 24.0, 12.0
 _PADDING_SECONDS = 0.1  # by which an encoder may have lengthened a video's sound
 _MISMATCH_SECONDS = 1.0
 

@@ -1,24 +1,49 @@
-"""A server's memory over rounds of 16 clients at once, half of them with bad requests. Linux."""
+"""A server's latency, and its memory over rounds of 16 clients, half with bad requests. Linux."""
 
 import argparse
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
 
 import httpx
 
 PROMPT = Path(__file__).parents[1] / "demo" / "prompt.flac"
-WORDS = Path(__file__).with_name("sentences.txt").read_text("utf-8").split()
+SENTENCES = Path(__file__).with_name("sentences.txt").read_text("utf-8").splitlines()
+WORDS = " ".join(SENTENCES).split()
 BAD = ("", "Привет", "a" * 5000, "a" * 5_000_000)
+
+
+def latency(url: str) -> None:
+    """Each text is some 30 s long, and begins at another sentence."""
+    firsts, shorts = [], []
+    with httpx.Client(timeout=None, trust_env=False) as client:
+        for start in range(len(SENTENCES)):
+            text = " ".join(" ".join(SENTENCES[start:] + SENTENCES).split()[:85])
+            began = time.perf_counter()
+            with client.stream("POST", url, json={"input": text}) as answer:
+                next(answer.iter_bytes())
+                firsts.append(time.perf_counter() - began)
+            client.post(url, json={"input": "Yes."})  # by when the long one has been dropped
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(client.post, url, json={"input": text})
+                time.sleep(0.05 + 0.1 * start)
+                began = time.perf_counter()
+                client.post(url, json={"input": "Good morning to you."}).raise_for_status()
+                shorts.append(time.perf_counter() - began)
+    for name, times in (("First audio", firsts), ("A short request after a long one", shorts)):
+        print(f"{name}: median {median(times):.2f} s, most {max(times):.2f} s, of {len(times)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="nano")
     parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--preset", default="studio")
     args = parser.parse_args()
 
     maskgct, model = [sys.executable, "-m", "maskgct_plugin"], ["--model", args.model]
@@ -26,7 +51,17 @@ def main() -> None:
         voice = [str(PROMPT), "--prompt-text", PROMPT.with_suffix(".txt").read_text().strip()]
         out = ["--out", f"{folder}/a.safetensors"]
         subprocess.run([*maskgct, "voice", *voice, *model, *out], check=True, capture_output=True)
-        serve = [*maskgct, "serve", *model, "--voices", folder, "--port", "0", "--preset", "fast"]
+        serve = [
+            *maskgct,
+            "serve",
+            *model,
+            "--voices",
+            folder,
+            "--port",
+            "0",
+            "--preset",
+            args.preset,
+        ]
         with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
             assert server.stdout
             url = f"{server.stdout.readline().split()[4]}/v1/audio/speech"
@@ -36,6 +71,7 @@ def main() -> None:
                 return httpx.post(url, json=body, timeout=None, trust_env=False).status_code
 
             try:
+                latency(url)
                 for number in range(args.rounds):
                     good = [" ".join(WORDS[(8 * number + n) % 170 :][: 1 + n]) for n in range(8)]
                     with ThreadPoolExecutor(16) as pool:

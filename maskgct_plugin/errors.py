@@ -23,6 +23,14 @@ class SomeFailedError(MaskGCTError):
     exit_status = 3
 
 
+class UnsayableError(MaskGCTError):
+    """The fault lies in some words of a text, and the rest of it may be read."""
+
+
+class NoWordsError(UnsayableError):
+    """The text holds nothing to say."""
+
+
 class FaultsError(MaskGCTError):
     """Every fault of an input at once, so that one round of mending is enough.
 

@@ -13,11 +13,12 @@ from maskgct_plugin.audio.sound import Audio
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.checkpoints.loading import Parts
 from maskgct_plugin.choices import DEFAULT_ASR, DEFAULT_LANGUAGE, DEFAULT_PRESET, PUBLISHED_MODEL
+from maskgct_plugin.formats.lexicon import use_lexicon
 from maskgct_plugin.models.codecs.tokenizer import Tokens
 from maskgct_plugin.sampling.presets import Preset
 from maskgct_plugin.synthesis import stages
-from maskgct_plugin.synthesis.chunking import ParsedText
 from maskgct_plugin.synthesis.networks import Networks
+from maskgct_plugin.synthesis.parsing import ParsedText
 from maskgct_plugin.synthesis.pipeline import Pipeline
 from maskgct_plugin.synthesis.progress import Progress
 from maskgct_plugin.synthesis.prompt import Prompt
@@ -26,7 +27,7 @@ from maskgct_plugin.synthesis.seeds import choose_seed
 from maskgct_plugin.synthesis.speech import Speech
 from maskgct_plugin.synthesis.synthesizer import Synthesizer
 from maskgct_plugin.synthesis.voice import AnyVoice, Voice
-from maskgct_plugin.tasks import conversion
+from maskgct_plugin.tasks import conversion, narration
 from maskgct_plugin.tasks.dubbing import dubbing
 from maskgct_plugin.tasks.dubbing.result import Dub
 from maskgct_plugin.tasks.editing import editing
@@ -165,6 +166,40 @@ class MaskGCT:
         """
         request = self.prepare(text, prompt, prompt_text, **options)
         return self.synthesizer.stream([request], first_alone=True)
+
+    def narrate(
+        self,
+        text: str | ParsedText,
+        prompt: Prompt | None = None,
+        prompt_text: str | None = None,
+        *,
+        cache: str | os.PathLike[str],
+        force: bool = False,
+        progress: Progress | None = None,
+        **options: Unpack[Options],
+    ) -> Iterator[Speech]:
+        """Yield each piece of a long text, and synthesise only those that an earlier run lacks.
+
+        It takes the `text`, `prompt`, `prompt_text` and `options` of `synthesize`.
+
+        Args:
+            cache: A folder for this text alone. With no `seed`, its last one is taken.
+            force: Synthesises every piece again; with no `seed`, by a new one.
+            progress: As for `dub`.
+        """
+        request, seed = self.prepare(text, prompt, prompt_text, **options), options.get("seed")
+        return narration.narrate(self.synthesizer, request, Path(cache), seed, force, progress)
+
+    def use_lexicon(
+        self, file: str | os.PathLike[str] | None, language: str = DEFAULT_LANGUAGE
+    ) -> None:
+        """Read every later text by a lexicon, in place of any earlier one.
+
+        Args:
+            file: With lines such as `Hermione = her-my-oh-nee`. None gives the rules alone.
+            language: That in which its entries are checked.
+        """
+        use_lexicon(self.checkpoint.tokenizer, None if file is None else Path(file), language)
 
     def synthesize_batch(
         self, requests: Sequence[Request | PreparedRequest], preset: str | Preset = DEFAULT_PRESET

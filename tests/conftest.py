@@ -26,6 +26,7 @@ def pytest_addoption(parser):
         "--full": "a full-size stand-in checkpoint, for parity: see tests/golden",
         "--peers": "a folder that `maskgct-eval install` has filled, as MASKGCT_PEERS",
         "--campplus": "CAM++'s campplus_cn_en_common.pt",
+        "--agents": "a Python that has the packages of tests/web/voice_agents.txt",
         "--amphion-files": "a folder with the original's data files, in place of their download",
         "--librispeech": "a folder that holds test-clean",
         "--pairs": "F5-TTS's list of LibriSpeech-PC pairs, in place of its download",

@@ -47,12 +47,14 @@ def run(args: argparse.Namespace) -> None:
     from maskgct_plugin.formats.any_list import read_any_list
     from maskgct_plugin.formats.lists import true_seconds
     from maskgct_plugin.locks import lock_folder
+    from maskgct_plugin.synthesis.pace import check_speed
     from maskgct_plugin.synthesis.seeds import choose_seed
 
     choose_seed(args.seed)
     _, items = read_any_list(args.list, args.corpus, args.language, not (args.prompt or args.voice))
     if args.true_lengths:
         items = [dataclasses.replace(item, duration=true_seconds(item)) for item in items]
+    check_speed(args.speed, next((item.duration for item in items if item.duration), None))
     options.check_voices(args)
     if not (args.prompt or args.voice) and (bare := [item.id for item in items if not item.prompt]):
         raise MaskGCTError(f"the item {bare[0]} has no prompt: give --prompt or --voice")
@@ -119,6 +121,7 @@ def _synthesize(
         args.style_prompt, args.style_prompt_text, language=args.language
     )
     shared = {"seed": seed, "preset": preset, "best_of": args.best_of, "style_prompt": style}
+    shared["speed"] = args.speed
     seconds, start = 0.0, time.perf_counter()
     with tqdm(total=len(items), desc="Synthesising", delay=1, leave=False, disable=None) as bar:
         for first in range(0, len(items), together):
@@ -162,6 +165,8 @@ def _origin(
     else:
         unit = f"{torch.get_num_threads()} thread(s)"
     used = {"precision": tts.precision, "best_of": args.best_of}
+    used |= {"speed": args.speed} if args.speed != 1 else {}
+    used |= {"lexicon": args.lexicon.name} if args.lexicon else {}
     return Origin(
         revision=revision_of(tts.checkpoint.fetch()),
         seed=seed,
@@ -193,6 +198,7 @@ def _fingerprints(
     model = model_fingerprint(checkpoint, choose_device(args.device), args.precision, preset)
     style = of_voice(prompt=args.style_prompt, prompt_text=args.style_prompt_text)
     shared = fingerprint(model, seed, args.best_of, name_or_content(args.asr), args.language, style)
+    shared = fingerprint(shared, args.speed, args.lexicon)
     return {
         i.id: fingerprint(shared, i.text, i.duration, i.language, of_voice(**_voice_of(i, args)))
         for i in items

@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--aligner", metavar="MODEL", help="a wav2vec 2.0 CTC model; English needs none")
     best = "keep the best of N samples of each change (default: %(default)s)"
     add("--best-of", type=int, default=EDIT_BEST_OF, metavar="N", help=best)
+    options.add_lexicon(parser)
     options.add_sampling(parser)
 
 

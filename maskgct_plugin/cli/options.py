@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from maskgct_plugin.sampling.presets import Preset
     from maskgct_plugin.tts import MaskGCT
 
-_MAX_TEXT_MEGABYTES = 8
+_MAX_TEXT_MEGABYTES = 16
 _OUTPUT_OPTIONS = "out", "out_dir", "srt"
 Typed = TypeVar("Typed")
 
@@ -38,6 +38,11 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 def add_language(parser: argparse.ArgumentParser) -> None:
     told = "of the text; English and Chinese are told apart by script (default: %(default)s)"
     parser.add_argument("--language", default=DEFAULT_LANGUAGE, help=told)
+
+
+def add_lexicon(parser: argparse.ArgumentParser) -> None:
+    lines = "your own pronunciations, a line for each, such as: Hermione = her-my-oh-nee"
+    parser.add_argument("--lexicon", type=Path, metavar="FILE", help=lines)
 
 
 def add_list(parser: argparse.ArgumentParser) -> None:
@@ -83,6 +88,9 @@ def add_runtime(parser: argparse.ArgumentParser) -> None:
 
 def add_synthesis(parser: argparse.ArgumentParser) -> None:
     add_sampling(parser)
+    add_lexicon(parser)
+    pace = "0.25 to 4 times the voice's own pace (default: %(default)s)"
+    parser.add_argument("--speed", type=float, default=1, metavar="X", help=pace)
     best = "keep the best of N samples, by ASR"
     parser.add_argument("--best-of", type=int, default=1, metavar="N", help=best)
 
@@ -101,11 +109,19 @@ def add_preset(parser: argparse.ArgumentParser) -> None:
     add("--set", action="append", default=[], metavar="KEY=VALUE", help=change)
 
 
-def open_model(args: argparse.Namespace) -> tuple["Checkpoint", "Preset"]:
+def open_checkpoint(args: argparse.Namespace) -> "Checkpoint":
     """With no weights loaded."""
     from maskgct_plugin.checkpoints.checkpoint import Checkpoint
+    from maskgct_plugin.formats.lexicon import use_lexicon
 
     checkpoint = Checkpoint.open(args.model)
+    if lexicon := getattr(args, "lexicon", None):
+        use_lexicon(checkpoint.tokenizer, lexicon, getattr(args, "language", DEFAULT_LANGUAGE))
+    return checkpoint
+
+
+def open_model(args: argparse.Namespace) -> tuple["Checkpoint", "Preset"]:
+    checkpoint = open_checkpoint(args)
     return checkpoint, checkpoint.config.presets.resolve(args.preset).with_settings(args.set)
 
 

@@ -17,15 +17,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     saved = "NAME.safetensors for each voice, from `maskgct voice` (default: %(default)s)"
     add("--voices", type=Path, default=Path("voices"), metavar="DIR", help=saved)
+    meant = "the voice that OpenAI's names, such as alloy, mean (default: the first one saved)"
+    add("--default-voice", metavar="NAME", help=meant)
     add("--host", default="127.0.0.1", help="any other address needs a key (default: %(default)s)")
     add("--port", type=int, default=7860, help="0 takes a free one (default: %(default)s)")
     add("--api-key", metavar="KEY", help=f"better given as {KEY_VARIABLE}, which others cannot see")
+    options.add_lexicon(parser)
     options.add_preset(parser)
     options.add_runtime(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-
     key = args.api_key or os.environ.get(KEY_VARIABLE)
     try:
         family, *_, address = socket.getaddrinfo(
@@ -41,11 +43,17 @@ def run(args: argparse.Namespace) -> None:
         raise MaskGCTError(f"cannot listen on {args.host}, port {args.port}: {error}") from error
     with listener:
         try:
+            from maskgct_plugin.web.api import Service
             from maskgct_plugin.web.server import serve
+            from maskgct_plugin.web.voices import Voices
         except ModuleNotFoundError as error:
             raise MaskGCTError(
                 f"serving needs the package {error.name}: pip install '.[web]'"
             ) from error
+        voices = Voices(args.voices)
+        if args.default_voice:
+            voices.load(args.default_voice)
         checkpoint, preset = options.open_model(args)
         (tts := options.load(args, checkpoint)).get_ready(preset)
-        serve(tts, Path(args.model).name, preset, args.voices, listener, key)
+        model = Path(args.model).name
+        serve(Service(tts, model, preset, voices, args.default_voice), listener, key)

@@ -96,13 +96,16 @@ class LengthPlanner:
                 "a masked one"
             )
 
-    def plan(self, prompt: PromptInfo, text: Phonemized, samples: int | None) -> Plan:
-        """For that many samples, or for as many as the text seems to need."""
+    def plan(
+        self, prompt: PromptInfo, text: Phonemized, samples: int | None, speed: float = 1
+    ) -> Plan:
+        """For that many samples, or for as many as the text seems to need at that speed."""
         prompt_lengths, target_lengths = self._lengths(prompt, text)
         if self._config.t2s.autoregressive:  # it ends by itself, so this is only the most
             samples = seconds_to_samples(self.room(prompt))
         elif samples is None:
-            seconds = self._estimate(prompt, text, target_lengths)
+            seconds = self._estimate(prompt, text, target_lengths) / speed
+            seconds = max(seconds, frames_to_seconds(text.phone_count))
             samples = seconds_to_samples(min(seconds, self.room(prompt)))
         prompt_ids, target_ids = self._ids(prompt.phonemized), self._ids(text)
         return Plan(

@@ -6,6 +6,7 @@ from maskgct_plugin.audio.output import MAX_SECONDS
 from maskgct_plugin.audio.units import frames_to_samples, frames_to_seconds, seconds_to_samples
 from maskgct_plugin.errors import MaskGCTError, warn
 
+SLOWEST, FASTEST = 0.25, 4  # speeds
 _PLAUSIBLE_PHONES_PER_SECOND = 4.0, 20.0  # read speech has about 10
 _SHORT_PROMPT_SECONDS = 1.0
 
@@ -17,6 +18,13 @@ def check_duration(duration: object) -> None:
             f"the duration must be a positive number of seconds, "
             f"at most {MAX_SECONDS:,}, not {duration!r}"
         )
+
+
+def check_speed(speed: object, duration: object = None) -> None:
+    if not (isinstance(speed, numbers.Real) and SLOWEST <= float(speed) <= FASTEST):
+        raise MaskGCTError(f"the speed must be from {SLOWEST} to {FASTEST}, not {speed!r}")
+    if speed != 1 and duration is not None:
+        raise MaskGCTError("give a duration or a speed, not both")
 
 
 def check_pace(phones: int, seconds: float) -> None:

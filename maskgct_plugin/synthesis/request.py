@@ -10,8 +10,9 @@ from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.choices import DEFAULT_LANGUAGE, DEFAULT_PRESET
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.sampling.presets import Preset
-from maskgct_plugin.synthesis.chunking import Chunk, Chunker, ParsedText
+from maskgct_plugin.synthesis.chunking import Chunker
 from maskgct_plugin.synthesis.length import LengthPlanner, PromptInfo
+from maskgct_plugin.synthesis.parsing import Chunk, ParsedText
 from maskgct_plugin.synthesis.prompt import Prompt, is_saved_voice
 from maskgct_plugin.synthesis.prompt_encoder import PromptEncoder
 from maskgct_plugin.synthesis.seeds import choose_seed, derive_seed
@@ -47,6 +48,7 @@ class Request:
         language: The text's.
         best_of: Samples of each piece, among which the ASR model picks.
         style: A second voice, for the emotion, accent and pace. `voice` then gives the timbre.
+        speed: In place of a duration: 0.25 to 4 times the estimated pace.
     """
 
     text: str
@@ -56,6 +58,7 @@ class Request:
     language: str = DEFAULT_LANGUAGE
     best_of: int = 1
     style: AnyVoice | None = None
+    speed: float = 1
 
 
 @dataclass(frozen=True)

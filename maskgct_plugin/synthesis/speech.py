@@ -22,12 +22,14 @@ class Piece:
         start: Seconds from the start of the whole speech.
         end: The same, of its end.
         left_out: What of the text was not synthesised, each with the reason.
+        is_reused: Whether `MaskGCT.narrate` took it from its cache.
     """
 
     text: str
     start: float
     end: float
     left_out: tuple[str, ...] = ()
+    is_reused: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,9 +19,9 @@ from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.errors import OUT_OF_MEMORY, MaskGCTError, quoted, warn
 from maskgct_plugin.sampling.presets import Preset
 from maskgct_plugin.synthesis.asr import AsrModel, PromptTranscriber
-from maskgct_plugin.synthesis.chunking import Chunk
 from maskgct_plugin.synthesis.length import LengthPlanner, Plan
 from maskgct_plugin.synthesis.networks import Networks
+from maskgct_plugin.synthesis.parsing import Chunk
 from maskgct_plugin.synthesis.progress import Progress, with_progress
 from maskgct_plugin.synthesis.prompt_encoder import PromptEncoder
 from maskgct_plugin.synthesis.request import PreparedRequest, RequestBuilder
@@ -100,15 +100,23 @@ class Synthesizer:
                     continue
                 for item, speech in zip(batch, results, strict=True):
                     position = 0 if item.is_first else position
-                    yield (placed := _with_silences(speech, item, position))
+                    yield (placed := with_silences(speech, item.chunk, position))
                     position += len(placed.audio)
                     next(ticks, None)
 
     def plan(self, requests: Iterable[PreparedRequest]) -> Iterator[PlannedChunk]:
         for request in requests:
             for index, chunk in enumerate(request.chunks):
-                plan = self.planner.plan(request.prompt, chunk.phonemized, chunk.samples)
+                plan = self.planner.plan(
+                    request.prompt, chunk.phonemized, chunk.samples, chunk.speed
+                )
                 yield PlannedChunk(request, chunk, plan, index == 0)
+
+    def count_samples(self, request: PreparedRequest) -> int | None:
+        """Of its speech, before any is made. None where T2S chooses its own lengths."""
+        if self.checkpoint.config.t2s.autoregressive:
+            return None
+        return sum(item.plan.samples + sum(item.chunk.silence) for item in self.plan([request]))
 
     def utterance(self, item: PlannedChunk, attempt: int = 0) -> Utterance:
         noise = self.networks.noise(
@@ -181,13 +189,14 @@ def _postprocess(item: PlannedChunk, generated: tuple[Tensor, Tensor, NDArray]) 
     )
 
 
-def _with_silences(speech: Speech, item: PlannedChunk, position: int) -> Speech:
+def with_silences(speech: Speech, chunk: Chunk, position: int, is_reused: bool = False) -> Speech:
     """With its chunk's pauses, and its times when those begin `position` samples into the whole."""
-    chunk, start = item.chunk, position + item.chunk.silence[0]
+    start = position + chunk.silence[0]
     times = samples_to_seconds(start), samples_to_seconds(start + len(speech.audio))
     piece = Piece(
         markup.plain(unformatted(chunk.passage.text)).strip("*_ "),
         *times,
         chunk.phonemized.left_out,
+        is_reused,
     )
     return dataclasses.replace(speech, audio=np.pad(speech.audio, chunk.silence), pieces=(piece,))

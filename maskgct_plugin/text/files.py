@@ -9,6 +9,8 @@ import charset_normalizer
 
 from maskgct_plugin.errors import MaskGCTError
 
+# A file that was converted twice ends its lines in several carriage returns and a newline.
+LINE_END = re.compile(r"(?<!\r)\r*+\n|\r")
 _UNICODE = ["utf_8", "utf_16", "utf_32"]
 _CODE_PAGES = {"zh": "gb18030", "ja": "cp932", "ko": "cp949"}
 _DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"%PDF")
@@ -49,5 +51,4 @@ def read_lines(path: Path, max_megabytes: int, language: str | None = None) -> l
 
 
 def split_lines(text: str) -> list[str]:
-    """A file that was converted twice ends its lines in several carriage returns and a newline."""
-    return re.split(r"(?<!\r)\r*+\n|\r", text)
+    return LINE_END.split(text)

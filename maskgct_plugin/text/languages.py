@@ -10,11 +10,19 @@ from pathlib import Path
 from types import ModuleType
 from typing import Literal
 
-from maskgct_plugin.errors import IncompleteWarning, MaskGCTError, quoted, warn
+from maskgct_plugin.errors import (
+    IncompleteWarning,
+    MaskGCTError,
+    NoWordsError,
+    UnsayableError,
+    quoted,
+    warn,
+)
 from maskgct_plugin.text import espeak, french, german, korean, markup, other_languages
 from maskgct_plugin.text.english import phones as english_phones
 from maskgct_plugin.text.english import words as english_words
 from maskgct_plugin.text.formatting import unformatted
+from maskgct_plugin.text.lexicon import Lexicon
 from maskgct_plugin.text.symbols import HAN, MARKS, SCRIPTS, is_phone, is_tag
 
 FrontEnd = Literal["english", "chinese", "japanese", "korean", "french", "german", "espeak"]
@@ -69,18 +77,20 @@ def read_aloud(
     languages: Mapping[str, FrontEnd] = ENGLISH,
     role: str = "text",
     files: Files = Path,
+    lexicon: Lexicon | None = None,
 ) -> tuple[str, list[str]]:
     """The words of `text` and their symbols, for no token list in particular."""
     language = known_language(language, languages)
     if not text.strip():
-        raise MaskGCTError(f"the {role} is empty")
+        raise NoWordsError(f"the {role} is empty")
     if len(text) > MAX_CHARACTERS:
         raise MaskGCTError(
             f"the {role} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}"
         )
-    reader = _reader(language, languages, text, files)
+    written = lexicon.apply(unformatted(text)) if lexicon else unformatted(text)
+    reader = _reader(language, languages, written, files)
     said, unread = list[str](), ""
-    for index, piece in enumerate(markup.pieces(unformatted(text))):
+    for index, piece in enumerate(markup.pieces(written)):
         if index % 2 == 0:
             piece, rest = reader.normalize(piece)
             _check_script(
@@ -95,7 +105,7 @@ def read_aloud(
     given = functools.partial(given_symbols, languages[language])
     symbols = markup.compose(words, reader.to_symbols, given)
     if not any(map(is_phone, symbols)):
-        raise MaskGCTError(f"the {role} {quoted(text)} has no word to say; {_listed(languages)}")
+        raise NoWordsError(f"the {role} {quoted(text)} has no word to say; {_listed(languages)}")
     if unread:
         lost = quoted("".join(dict.fromkeys(unread)))
         warn(f"{lost} in the {role} has no reading and is left out", IncompleteWarning)
@@ -142,19 +152,19 @@ def _check_script(
     if not foreign:
         return
     other = next((code for code, script in SCRIPTS.items() if re.search(script, foreign)), "")
-    advice = _listed(languages)
+    advice = f"respell them, or write {{word=phones}}; {_listed(languages)}"
     if other in languages:
         advice = f"for {PUBLISHED[other].title()}, give the language {other}"
     elif other:
         advice = f"this model was not trained on {PUBLISHED[other].title()}; {advice}"
     name = languages[language].title()
-    raise MaskGCTError(f"{what} has letters that are not {name}, {quoted(foreign)}; {advice}")
+    raise UnsayableError(f"{what} has letters that are not {name}, {quoted(foreign)}; {advice}")
 
 
 def given_symbols(front_end: FrontEnd, word: str, reading: str) -> list[str]:
     """Of `{word=reading}`: pinyin for Chinese, kana for Japanese, else phones."""
     if not reading.strip():
-        raise MaskGCTError(f"no phones are given for {quoted(word)}")
+        raise UnsayableError(f"no phones are given for {quoted(word)}")
     if front_end in ("english", "chinese") and _PINYIN.fullmatch(word):
         return _optional("chinese.syllables", "zh").given_symbols(reading)
     if front_end == "japanese" and re.search(SCRIPTS["ja"], reading):

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Callable
 
-from maskgct_plugin.errors import MaskGCTError, quoted
+from maskgct_plugin.errors import UnsayableError, quoted
 from maskgct_plugin.text.symbols import GAP, TAG, UNSPACED, is_phone, is_tag
 
 MAX_PAUSE_SECONDS = 600
@@ -34,7 +34,7 @@ def pause_seconds(markup: str) -> float | None:
     number = re.fullmatch(r"([0-9]*\.?[0-9]+) ?(ms|s|sec|seconds?)?", written)
     seconds = float(number[1]) / (1000 if number[2] == "ms" else 1) if number else None
     if seconds is None or seconds > MAX_PAUSE_SECONDS:
-        raise MaskGCTError(
+        raise UnsayableError(
             f"{quoted(markup)} is not a pause such as {{pause 1.5s}} or {{pause 300ms}}, "
             f"of at most {MAX_PAUSE_SECONDS} s"
         )

@@ -32,6 +32,7 @@ _CUTS = (
 )
 _SHORT_FORM = re.compile(rf"\b(?:[A-Z]|MM|Mmes?|Hr|(?!S[tr]\.)(?:{TITLES}))\.\s*$")
 _QUOTE_ENDS = re.compile(r"[\"'”’»“]")  # and then "said the boy"
+_FOOTNOTE = re.compile(r"(?<=\S)(?:[⁰¹²³⁴-⁹①-⑳]+|(?:\[\^?\w{1,3}\])+(?!\())")
 _LONGEST_WORD = 200  # characters; a longer run with no space is cut anywhere
 
 
@@ -109,7 +110,7 @@ def _sentences(paragraph: str, language: str) -> list[str]:
     masked = _masked(paragraph).replace("\n", " ")
     ends = [found["end_index"] for found in sentencex.get_sentence_boundaries(language, masked)]
     sentences, start, counted, words = list[str](), 0, 0, 0
-    for end in ends:
+    for end in (_past_footnote(masked, end) for end in ends):
         words, counted = words + _count_words(paragraph[counted:end]), end
         is_short_form = _SHORT_FORM.search(masked[max(0, end - 14) : end])
         goes_on = masked[end : end + 9].lstrip()[:1].islower() and _QUOTE_ENDS.search(
@@ -123,6 +124,12 @@ def _sentences(paragraph: str, language: str) -> list[str]:
     else:
         sentences.append(paragraph[start:])
     return [sentence.strip() for sentence in sentences]
+
+
+def _past_footnote(text: str, end: int) -> int:
+    """Its mark would be read as a number at the start of the next sentence."""
+    mark = _FOOTNOTE.match(text, end)
+    return mark.end() if mark else end
 
 
 def _masked(text: str) -> str:

@@ -10,8 +10,8 @@ from pydantic import Field
 from maskgct_plugin.choices import DEFAULT_LANGUAGE
 from maskgct_plugin.errors import (
     IncompleteWarning,
-    MaskGCTError,
     MaskGCTWarning,
+    UnsayableError,
     collected_warnings,
     omissions,
     quoted,
@@ -28,6 +28,7 @@ from maskgct_plugin.text.languages import (
     known_language,
     read_aloud,
 )
+from maskgct_plugin.text.lexicon import Lexicon
 from maskgct_plugin.text.nearest import nearest
 from maskgct_plugin.text.symbols import FULL_STOP, MARKS, is_phone, is_tag
 
@@ -66,6 +67,7 @@ class Phonemized:
 class Tokenizer:
     def __init__(self, vocabulary: Vocabulary, files: Files = Path) -> None:
         self.vocabulary, self._files = vocabulary, files
+        self.lexicon = Lexicon({})
         self.ids = {token: index for index, token in enumerate(vocabulary.tokens)}
         self._bpe = None if vocabulary.bpe_model is None else Bpe(vocabulary.bpe_model)
 
@@ -79,11 +81,11 @@ class Tokenizer:
 
     def _read(self, text: str, language: str, role: str) -> Phonemized:
         languages = self.vocabulary.languages
-        words, phones = read_aloud(text, language, languages, role, self._files)
+        words, phones = read_aloud(text, language, languages, role, self._files, self.lexicon)
         for word, phonemized in markup.GIVEN.findall(words):
             given = given_symbols(languages[known_language(language, languages)], word, phonemized)
             if lost := "".join(self.split(symbol)[1] for symbol in given):
-                raise MaskGCTError(
+                raise UnsayableError(
                     f"the phones given for {quoted(word)} hold {quoted(lost)}, which this model "
                     "lacks; `maskgct phonemize` shows the phones of other words"
                 )
@@ -96,12 +98,12 @@ class Tokenizer:
         for symbol in self._bpe.to_symbols(words) if self._bpe else phones:
             if is_tag(symbol) and symbol not in self.ids:
                 tags = ", ".join(filter(is_tag, self.ids)) or "none"
-                raise MaskGCTError(f"the {role} has the tag {symbol}; this model's tags: {tags}")
+                raise UnsayableError(f"the {role} has the tag {symbol}; this model's tags: {tags}")
             pieces, rest = self.split(symbol, approximate=True)
             known += pieces
             lost += rest
         if not any(map(is_phone, known)):
-            raise MaskGCTError(f"this model has none of the phones of the {role} {quoted(words)}")
+            raise UnsayableError(f"this model has none of the phones of the {role} {quoted(words)}")
         if lost:
             fault = f"this model has no phone for {quoted(lost)} in the {role}; it is left out"
             warn(fault, IncompleteWarning)

@@ -1,41 +1,30 @@
 """OpenAI's `POST /v1/audio/speech`, and the lists of models and voices."""
 
-import asyncio
 import functools
-import io
+import time
+from dataclasses import dataclass
 from typing import Literal
-from urllib.parse import quote
 
-import av
 import fastapi
-import numpy as np
 from pydantic import Field
 
-from maskgct_plugin.audio.output import SYNTHETIC
+from maskgct_plugin.audio.streaming import STATES_LENGTH
 from maskgct_plugin.audio.units import seconds_to_samples
-from maskgct_plugin.choices import DEFAULT_LANGUAGE
-from maskgct_plugin.errors import MaskGCTError
+from maskgct_plugin.choices import DEFAULT_LANGUAGE, VOICE_SUFFIX
+from maskgct_plugin.errors import MaskGCTError, collected_warnings, warn
 from maskgct_plugin.sampling.presets import Preset
 from maskgct_plugin.settings import Settings
-from maskgct_plugin.synthesis.chunking import FASTEST, SLOWEST
+from maskgct_plugin.synthesis.pace import FASTEST, SLOWEST
 from maskgct_plugin.synthesis.request import PreparedRequest
-from maskgct_plugin.synthesis.speech import Speech
 from maskgct_plugin.tts import MaskGCT
+from maskgct_plugin.web.answers import Facts, SpeechAnswer
 from maskgct_plugin.web.guard import refusal
 from maskgct_plugin.web.voices import Voices
-from maskgct_plugin.web.worker import BusyError, StoppingError, Worker
+from maskgct_plugin.web.worker import Worker
 
 MAX_SPEECH_SECONDS = 3600
-_POLL_SECONDS = 0.1
-_MAX_HEADER = 2000
-_FORMATS = {  # the container, the codec and the media type
-    "mp3": ("mp3", "libmp3lame", "audio/mpeg"),
-    "opus": ("ogg", "libopus", "audio/ogg"),
-    "aac": ("adts", "aac", "audio/aac"),
-    "flac": ("flac", "flac", "audio/flac"),
-    "wav": ("wav", "pcm_s16le", "audio/wav"),
-    "pcm": ("s16le", "pcm_s16le", "audio/pcm"),
-}
+_OPENAI_VOICES = "alloy ash ballad cedar coral echo fable marin nova onyx sage shimmer verse"
+_NO_INSTRUCTIONS = "", "None"  # Home Assistant sends the word
 
 
 class _Named(Settings):
@@ -44,53 +33,80 @@ class _Named(Settings):
 
 class _Asked(Settings):
     model: str = ""  # a server has one, and its answer names it
-    input: str = Field(max_length=4096)
-    voice: str | _Named
+    input: str = Field(min_length=1, max_length=4096)
+    voice: str | _Named = "alloy"
     response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] = "mp3"
     speed: float = Field(default=1.0, ge=SLOWEST, le=FASTEST)
-    instructions: Literal["", None] = None  # the model takes none
-    stream_format: Literal["audio", None] = None
+    instructions: str = ""
+    stream_format: Literal["audio", "sse"] = "audio"
+    stream: bool = True  # chunks are the same file to a client that waits for all
     seed: int | None = None
     language: str = DEFAULT_LANGUAGE
 
 
-def speech_api(worker: Worker, voices: Voices, model: str, preset: Preset) -> fastapi.APIRouter:
+@dataclass(frozen=True)
+class Service:
+    tts: MaskGCT
+    model: str
+    preset: Preset
+    voices: Voices
+    chosen_voice: str | None
+
+    def default_voice(self) -> str | None:
+        """Unless the operator chose one, the oldest: saving another does not change it."""
+        saved = [self.voices.folder / f"{name}{VOICE_SUFFIX}" for name in self.voices.names()]
+        oldest = min(saved, key=lambda path: path.stat().st_mtime, default=None)
+        return self.chosen_voice or (oldest.stem if oldest else None)
+
+    def prepare(self, asked: _Asked, facts: Facts) -> PreparedRequest:
+        name = asked.voice if isinstance(asked.voice, str) else asked.voice.id
+        saved = {own.casefold() for own in self.voices.names()}
+        if name.casefold() in _OPENAI_VOICES.split() and name.casefold() not in saved:
+            if not (default := self.default_voice()):
+                raise MaskGCTError("no voice is saved yet: keep one on the studio page")
+            name = default
+        facts.headers["X-Voice"], voice = name, self.voices.load(name)
+        options = asked.model_dump(include={"seed", "language", "speed"})
+        with collected_warnings() as warnings:
+            if asked.instructions.strip() not in _NO_INSTRUCTIONS:
+                warn("the model follows no instructions: it speaks as its voice's recording does")
+            job = self.tts.prepare(asked.input, voice=voice, preset=self.preset, **options)
+        within_limit(job)
+        facts.headers["X-Seed"], facts.warnings = str(job.seed), list(map(str, warnings))
+        facts.symbols = sum(len(chunk.phonemized.ids) for chunk in job.chunks)
+        if asked.response_format in STATES_LENGTH:
+            facts.samples = self.tts.synthesizer.count_samples(job)
+        return job
+
+
+def speech_api(worker: Worker, service: Service) -> fastapi.APIRouter:
+    """A list stands under OpenAI's key, `data`, and under the one that Open WebUI reads."""
     router = fastapi.APIRouter(prefix="/v1")
+    model = {"id": service.model, "name": service.model, "object": "model"}
+    models = [{**model, "created": int(time.time()), "owned_by": "maskgct-plugin"}]
 
     @router.get("/models")
+    @router.get("/audio/models")
     def list_models() -> dict[str, object]:
-        return {"object": "list", "data": [{"id": model, "object": "model"}]}
+        return {"object": "list", "data": models, "models": models}
 
     @router.get("/audio/voices")
     def list_voices() -> dict[str, object]:
-        return {"object": "list", "data": [{"id": name} for name in voices.names()]}
+        voices = [{"id": name, "name": name} for name in service.voices.names()]
+        return {"object": "list", "data": voices, "voices": voices}
 
     @router.post("/audio/speech")
     async def speak(request: fastapi.Request) -> fastapi.Response:
+        if isinstance(body := await request.json(), dict):
+            body = {name: value for name, value in body.items() if value is not None}
         try:
-            asked = _Asked.parse(await request.json(), "the request")
-            job = worker.speak(functools.partial(_prepare, worker.tts, voices, preset, asked))
-            answer = asyncio.wrap_future(job)
-            try:
-                while not (await asyncio.wait([answer], timeout=_POLL_SECONDS))[0]:
-                    if await request.is_disconnected():
-                        return refusal(499, "the client has gone")
-            finally:
-                job.cancel()
-            speech, warnings = answer.result()
-        except StoppingError as error:
-            return refusal(503, str(error))
-        except BusyError as error:
-            return refusal(429, str(error), {"Retry-After": "5"})
+            asked = _Asked.parse(body, "the request")
         except MaskGCTError as error:
             return refusal(400, str(error))
-        headers = {"X-Model": quote(model), "X-Seed": str(speech.seed)}
-        if warnings:
-            headers["X-Warnings"] = quote("; ".join(map(str, warnings)), " ;,:'", errors="replace")[
-                :_MAX_HEADER
-            ].strip()
-        content = await asyncio.to_thread(_encode, speech, asked.response_format)
-        return fastapi.Response(content, 200, headers, _FORMATS[asked.response_format][2])
+        facts = Facts({"X-Model": service.model})
+        prepare = functools.partial(service.prepare, asked, facts)
+        as_events = asked.stream_format == "sse"
+        return SpeechAnswer(worker, prepare, facts, asked.response_format, as_events)
 
     return router
 
@@ -102,23 +118,3 @@ def within_limit(job: PreparedRequest) -> PreparedRequest:
     ):
         raise MaskGCTError(f"a server makes at most {MAX_SPEECH_SECONDS} s of speech at a time")
     return job
-
-
-def _prepare(tts: MaskGCT, voices: Voices, preset: Preset, asked: _Asked) -> PreparedRequest:
-    name = asked.voice if isinstance(asked.voice, str) else asked.voice.id
-    options = asked.model_dump(include={"seed", "language", "speed"})
-    return within_limit(tts.prepare(asked.input, voice=voices.load(name), preset=preset, **options))
-
-
-def _encode(speech: Speech, kind: str) -> bytes:
-    container_name, codec, _ = _FORMATS[kind]
-    content = io.BytesIO()
-    with av.open(content, "w", container_name) as container:
-        container.metadata["comment"] = SYNTHETIC
-        stream = container.add_stream(codec, speech.sample_rate, layout="mono")
-        assert isinstance(stream, av.AudioStream)
-        samples = np.round(speech.audio * 32_767).astype(np.int16)
-        frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
-        frame.rate, frame.pts = speech.sample_rate, 0
-        container.mux([*stream.encode(frame), *stream.encode(None)])
-    return content.getvalue()

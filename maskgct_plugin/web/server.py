@@ -14,14 +14,11 @@ import fastapi
 import gradio as gr
 import uvicorn
 
-from maskgct_plugin.sampling.presets import Preset
-from maskgct_plugin.tts import MaskGCT
 from maskgct_plugin.web.actions import Actions
-from maskgct_plugin.web.api import speech_api
+from maskgct_plugin.web.api import Service, speech_api
 from maskgct_plugin.web.guard import MAX_UPLOAD_BYTES, Guard
 from maskgct_plugin.web.page import build_page
 from maskgct_plugin.web.stopping import Server, Stoppable
-from maskgct_plugin.web.voices import Voices
 from maskgct_plugin.web.worker import Worker
 
 _KEPT_SECONDS, _KEPT_BYTES = 6 * 3600, 8 << 30  # of uploads and results
@@ -31,16 +28,15 @@ _MOST_CONNECTIONS = 512
 _SWEPT_AFTER_OBJECTS = 700  # Python's usual, which the command raises for its imports
 
 
-def serve(
-    tts: MaskGCT, model: str, preset: Preset, folder: Path, listener: socket.socket, key: str | None
-) -> None:
+def serve(service: Service, listener: socket.socket, key: str | None) -> None:
+    tts, model, preset, voices = service.tts, service.model, service.preset, service.voices
     address, port = listener.getsockname()[:2]
     with tempfile.TemporaryDirectory(prefix="maskgct-") as made:
-        scratch, worker, voices = Path(made).resolve(), Worker(tts), Voices(folder)
+        scratch, worker = Path(made).resolve(), Worker(tts)
         os.environ.update(GRADIO_TEMP_DIR=str(scratch), GRADIO_ANALYTICS_ENABLED="False")
         threading.Thread(target=_keep_sweeping, args=[scratch], daemon=True).start()
         app = fastapi.FastAPI(openapi_url=None)
-        app.include_router(speech_api(worker, voices, model, preset))
+        app.include_router(speech_api(worker, service))
         gr.mount_gradio_app(
             app,
             build_page(worker, Actions(tts, voices, preset, scratch), model),
@@ -65,7 +61,9 @@ def serve(
         )
         url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
         print(f"The studio is at {url} and the API at {url}/v1", flush=True)
-        print(f"Voices in {folder}: {', '.join(voices.names()) or 'none yet'}", flush=True)
+        print(f"Voices in {voices.folder}: {', '.join(voices.names()) or 'none yet'}", flush=True)
+        if default := service.default_voice():
+            print(f"OpenAI's voices, such as alloy, mean {default}", flush=True)
         # What is loaded lasts. A request leaves cycles that hold megabytes, so sweep often.
         gc.freeze()
         gc.set_threshold(_SWEPT_AFTER_OBJECTS)

@@ -38,9 +38,10 @@ class Stoppable:
                 pass
             finally:
                 self._open.discard(request)
+        is_audio = scope["path"].startswith("/v1/")  # which must not seem whole
         if request.cancel_called and not last:
             await refusal(503, str(StoppingError()))(scope, receive, send)
-        elif request.cancel_called and last.get("more_body", "status" in last):
+        elif request.cancel_called and last.get("more_body", "status" in last) and not is_audio:
             await send({"type": "http.response.body"})
         return None
 

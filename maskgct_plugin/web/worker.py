@@ -1,6 +1,7 @@
 """The model's time, shared out in turns, so that no request waits for another's end.
 
-In one turn the API's requests each get their next piece, all as one batch. A task of the page has
+In one turn the API's requests each get their next piece, all as one batch; those that have had
+none yet get a turn of their own first. A task of the page has
 a thread of its own, and passes its turn on whenever it reports progress.
 """
 
@@ -10,7 +11,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from maskgct_plugin.errors import MaskGCTError, MaskGCTWarning, collected_warnings
@@ -41,9 +42,9 @@ class StoppingError(MaskGCTError):
 class _Speaking:
     answer: Answer
     prepare: Callable[[], PreparedRequest]
+    deliver: Callable[[Speech], object]
     job: PreparedRequest | None = None
-    warnings: list[MaskGCTWarning] = field(default_factory=list)
-    pieces: list[Speech] = field(default_factory=list)
+    done: int = 0  # pieces
 
 
 class Worker:
@@ -54,10 +55,12 @@ class Worker:
         self._speaking: list[_Speaking] = []
         self._speaker, self._tasks = ThreadPoolExecutor(1), ThreadPoolExecutor(MAX_TASKS)
 
-    def speak(self, prepare: Callable[[], PreparedRequest]) -> Answer:
-        """Its result is a `Speech`."""
+    def speak(
+        self, prepare: Callable[[], PreparedRequest], deliver: Callable[[Speech], object]
+    ) -> Answer:
+        """Each piece goes to `deliver` as soon as it is ready, and the answer has no result."""
         with self._lock:
-            self._speaking.append(_Speaking(answer := self._admit(), prepare))
+            self._speaking.append(_Speaking(answer := self._admit(), prepare, deliver))
             self._speaker.submit(self._speak_all)
         return answer
 
@@ -106,20 +109,23 @@ class Worker:
             _settle(answer, error)
 
     def _speak_all(self) -> None:
+        were_new = False
         while True:
             with self._turns.taken():
                 with self._lock:
                     self._speaking = [s for s in self._speaking if not s.answer.done()]
                     if not (requests := list(self._speaking)):
                         return
-                ready = [request for request in requests if request.job or self._prepare(request)]
-                each = max(1, _PIECES_A_TURN[self.tts.device.type] // len(requests))
-                self._advance(ready, each)
+                new = [request for request in requests if not request.job]
+                if were_new := bool(new) and not (were_new and len(new) < len(requests)):
+                    self._advance(list(filter(self._prepare, new)), 1)
+                else:
+                    begun = [request for request in requests if request.job]
+                    self._advance(begun, max(1, _PIECES_A_TURN[self.tts.device.type] // len(begun)))
 
     def _prepare(self, request: _Speaking) -> bool:
         try:
-            with collected_warnings() as request.warnings:
-                request.job = request.prepare()
+            request.job = request.prepare()
         except Exception as error:
             _settle(request.answer, error)
         return request.job is not None
@@ -127,16 +133,16 @@ class Worker:
     def _advance(self, requests: list[_Speaking], count: int) -> None:
         """If a batch fails, each is tried alone, so that only the one at fault hears of it."""
         parts = [
-            (r, r.job, r.job.part(len(r.pieces), count))
-            for r in requests
-            if r.job and not r.answer.done()
+            (r, r.job, r.job.part(r.done, count)) for r in requests if r.job and not r.answer.done()
         ]
         try:
             pieces = self.tts.generate([part for *_, part in parts], lambda *_: None)
             for request, job, part in parts:
-                request.pieces += list(itertools.islice(pieces, len(part.chunks)))
-                if len(request.pieces) == len(job.chunks):
-                    _settle(request.answer, (Speech.concatenate(request.pieces), request.warnings))
+                for piece in itertools.islice(pieces, len(part.chunks)):
+                    request.done += 1
+                    request.deliver(piece)
+                if request.done == len(job.chunks):
+                    _settle(request.answer, (None, []))
         except Exception as error:
             if len(requests) == 1:
                 _settle(requests[0].answer, error)

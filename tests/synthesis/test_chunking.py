@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from maskgct_plugin import MaskGCTError
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
-from maskgct_plugin.synthesis.chunking import Chunker, ParsedText
+from maskgct_plugin.synthesis.chunking import Chunker
 from maskgct_plugin.synthesis.length import LengthPlanner, PromptInfo
+from maskgct_plugin.synthesis.parsing import ParsedText
 from maskgct_plugin.text import markup
 from maskgct_plugin.text.splitting import halve, split_text
 

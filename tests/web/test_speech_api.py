@@ -1,12 +1,15 @@
 """The speech API, with real clients, many at once."""
 
+import base64
 import http.client
 import io
 import json
 import os
-import select
+import subprocess
 import threading
+import wave
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import openai
@@ -16,11 +19,14 @@ from servers import SETTING, serving
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
-from maskgct_plugin import Request
+from maskgct_plugin import MaskGCTError, Request
 from maskgct_plugin.audio.recording import Recording
+from maskgct_plugin.web import api
 from maskgct_plugin.web import server as server_module
 from maskgct_plugin.web import worker as worker_module
+from maskgct_plugin.web.answers import Facts
 from maskgct_plugin.web.guard import Guard
+from maskgct_plugin.web.voices import Voices
 
 KEY = "a key for the tests"
 LONG = {"input": "We walked along the river all day. " * 110, "voice": "Ann"}
@@ -35,24 +41,90 @@ def posted(server, body, path="/v1/audio/speech", kind="application/json", unsen
     return connection
 
 
-def test_the_official_client_gets_audio(server):
-    client = openai.OpenAI(base_url=f"{server.url}/v1", api_key="none", http_client=server.http)
+@pytest.fixture
+def client(server):
+    return openai.OpenAI(base_url=f"{server.url}/v1", api_key="none", http_client=server.http)
 
-    def seconds(**options):
-        answer = client.audio.speech.create(
-            model="tts-1", voice="ann", input="Good day to you.", **options
-        )
-        if options.get("response_format") == "pcm":
-            return len(answer.content) / 48_000
-        return Recording.decode(io.BytesIO(answer.content), 30, "it").seconds
 
-    usual = seconds()
-    for kind in ("wav", "flac", "opus", "aac", "pcm"):
-        assert seconds(response_format=kind) == pytest.approx(usual, abs=0.12)
-    assert seconds(response_format="wav", speed=0.5) == pytest.approx(2 * usual, abs=0.12)
-    assert [model.id for model in client.models.list()] == ["nano"]
-    with pytest.raises(openai.BadRequestError, match="no voice 'alloy'; saved: Ann"):
-        client.audio.speech.create(model="tts-1", voice="alloy", input="Hi.")
+def test_the_official_client_gets_audio(client):
+    def audio(kind, **options):
+        text = "Good day to you. {pause 0.1} Bye."
+        asked = {"model": "tts-1", "voice": "ann", "input": text, "response_format": kind}
+        return client.audio.speech.create(**asked, **options, extra_body={"seed": 1}).content
+
+    samples = len(audio("pcm")) // 2
+    for kind in ("mp3", "opus", "aac"):
+        heard = Recording.decode(io.BytesIO(audio(kind)), 30, "it")
+        assert heard.seconds == pytest.approx(samples / 24_000, abs=0.12)
+    # These two state their length before it is made.
+    with wave.open(io.BytesIO(audio("wav"))) as file:
+        assert file.getnframes() == samples
+    assert len(soundfile.read(io.BytesIO(audio("flac")))[0]) == samples
+    assert len(audio("pcm", speed=0.5)) // 2 == pytest.approx(2 * samples, abs=2_500)
+    (model,) = client.models.list()
+    assert model.id == "nano" and model.created and model.owned_by
+    with pytest.raises(openai.BadRequestError, match="no voice 'Bob'; saved: Ann"):
+        client.audio.speech.create(model="tts-1", voice="Bob", input="Hi.")
+
+
+def test_events_hold_the_same_audio_a_piece_at_a_time(client):
+    asked = {"model": "gpt-4o-mini-tts", "voice": "ash", "response_format": "pcm"}
+    asked |= {"input": "One. {pause} Two.", "extra_body": {"seed": 1}}
+    with client.audio.speech.with_streaming_response.create(**asked, stream_format="sse") as answer:
+        *deltas, done = (json.loads(line[6:]) for line in answer.iter_lines() if line)
+    assert [delta["type"] for delta in deltas] == ["speech.audio.delta"] * 2
+    audio = b"".join(base64.b64decode(delta["audio"]) for delta in deltas)
+    assert audio == client.audio.speech.create(**asked).content
+    assert done["type"] == "speech.audio.done" and done["usage"]["total_tokens"] > 50
+
+
+@pytest.mark.parametrize(
+    ("body", "warning"),
+    [
+        ({"model": "gpt-4o-mini-tts", "voice": "marin", "instructions": "None", "speed": 1}, ""),
+        ({"model": "tts-1", "voice": "Alloy", "stream": False, "response_format": None}, ""),
+        ({"voice": "nova", "instructions": "Be sad."}, "follows no instructions"),
+        ({"voice": {"id": "Ann"}, "input": "Hi 🙂"}, "has no reading"),
+        *(({"input": text}, "the text") for text in ("🙂", "---", "\n", "...")),
+    ],
+)
+def test_what_other_clients_send_gets_audio(body, warning, server):
+    answer = server.http.post("/v1/audio/speech", json={"input": "Hi."} | body)
+    assert answer.headers["X-Voice"] == "Ann" and answer.headers["Content-Type"] == "audio/mpeg"
+    told = answer.headers.get("X-Warnings", "")
+    assert warning in told and bool(told) == bool(warning)
+    heard, _ = soundfile.read(io.BytesIO(answer.content))
+    assert len(heard) > 7_000 and (heard.std() < 1e-3) == (warning == "the text")
+
+
+def test_open_webui_finds_its_lists(server):
+    assert {"id": "Ann", "name": "Ann"} in server.http.get("/v1/audio/voices").json()["voices"]
+    assert server.http.get("/v1/audio/models").json()["models"][0]["name"] == "nano"
+
+
+def test_voice_agents_work_with_their_defaults(server, pytestconfig):
+    if not (python := pytestconfig.getoption("agents")):
+        pytest.skip("needs a Python that has LiveKit and Pipecat: --agents")
+    script = Path(__file__).with_name("voice_agents.py")
+    seconds = json.loads(subprocess.check_output([python, script, f"{server.url}/v1"]))
+    assert 2 < seconds["pipecat"] < 8
+    assert seconds["livekit"] == pytest.approx(seconds["pipecat"], abs=0.3)
+
+
+def test_the_default_voice_is_the_chosen_or_the_oldest(nano, voice, tmp_path, cli):
+    def heard(name, chosen=None):
+        service = api.Service(nano, "nano", nano.preset(), Voices(tmp_path), chosen)
+        service.prepare(api._Asked(input="Hi.", voice=name), facts := Facts({}))
+        return facts.headers["X-Voice"]
+
+    with pytest.raises(MaskGCTError, match="no voice is saved"):
+        heard("alloy")
+    for age, name in enumerate(["Ann", "echo", "Zoe"]):
+        voice.save(tmp_path / f"{name}.safetensors")
+        os.utime(tmp_path / f"{name}.safetensors", (9 - age, 9 - age))
+    assert [heard("alloy"), heard("alloy", "Ann"), heard("echo", "Ann")] == ["Zoe", "Ann", "echo"]
+    status, _, err = cli("serve", "--port", 0, "--voices", tmp_path, "--default-voice", "Bob")
+    assert status == 1 and "there is no voice 'Bob'" in err
 
 
 def test_sixteen_clients_each_get_their_own_answer(server, nano, voice):
@@ -66,7 +138,7 @@ def test_sixteen_clients_each_get_their_own_answer(server, nano, voice):
         ({"input": "a" * 4097, "voice": "Ann"}, 400, "at most 4096"),
         ({"input": "a" * 2**20, "voice": "Ann"}, 413, "over the limit"),
         ({"input": "Hi {pause 600}" * 9, "voice": "Ann"}, 400, "at most 3600 s"),
-        ({"input": "Hi.", "voice": "Ann", "instructions": "Be sad."}, 400, "instructions"),
+        ({"input": "Hi.", "voice": "Ann", "sped": 2}, 400, "sped"),
         ({"input": "Hi.", "voice": "Ann", "speed": 9}, 400, "speed"),
         ([], 400, "not valid"),
     ]
@@ -85,11 +157,6 @@ def test_sixteen_clients_each_get_their_own_answer(server, nano, voice):
         )
     for answer, (_, status, message) in zip(answers[1::2], bad, strict=True):
         assert answer.status_code == status and message in answer.json()["error"]["message"]
-
-
-def test_a_warning_reaches_the_client(server):
-    answer = server.http.post("/v1/audio/speech", json={"input": "Hi 🙂", "voice": {"id": "Ann"}})
-    assert "has no reading" in answer.headers["X-Warnings"]
 
 
 def test_no_path_that_a_request_names_is_read(server):
@@ -123,11 +190,14 @@ def test_another_address_needs_a_key(cli, monkeypatch):
     assert status == 1 and "needs a key" in err
 
 
-def test_a_short_request_does_not_wait_for_a_long_ones_end(server):
-    long = posted(server, json.dumps(LONG | {"response_format": "pcm"}))  # which is sent at once
-    for _ in range(2):
-        assert server.http.post("/v1/audio/speech", json=SHORT).status_code == 200
-    assert not select.select([long.sock], [], [], 0)[0]
+def test_a_long_request_streams_while_short_ones_are_answered(server):
+    long = posted(server, json.dumps(LONG | {"response_format": "pcm"}))
+    answer = long.getresponse()
+    assert any(answer.read(48_000))
+    assert server.http.post("/v1/audio/speech", json=SHORT).status_code == 200
+    long.sock.settimeout(0.001)
+    with pytest.raises(TimeoutError):
+        answer.read()
     long.close()
 
 
@@ -145,15 +215,17 @@ def test_aborted_uploads_and_a_stop_in_mid_request_leave_no_traceback(voice, tmp
     upload = form, "/gradio_api/upload", "multipart/form-data; boundary=b"
     with serving(voice, tmp_path) as server:
         aborted = [posted(server, *upload, unsent=999), posted(server, "{", unsent=999)]
-        waiting = [posted(server, json.dumps(LONG)), posted(server, *upload, unsent=999)]
+        waiting, speaking = posted(server, *upload, unsent=999), posted(server, json.dumps(LONG))
+        begun = speaking.getresponse()
         assert server.http.post("/v1/audio/speech", json=SHORT).status_code == 200
         for connection in aborted:
             connection.close()
         assert server.http.get("/v1/models").status_code == 200
         server.process.terminate()
-        for connection in waiting:
-            answer = connection.getresponse()
-            assert answer.status == 503 and b"the server is stopping" in answer.read()
+        answer = waiting.getresponse()
+        assert answer.status == 503 and b"the server is stopping" in answer.read()
+        with pytest.raises(http.client.IncompleteRead):  # it does not pass for whole
+            begun.read()
         server.process.wait()
 
 
@@ -161,8 +233,10 @@ def test_waiting_requests_are_one_batch_and_the_queue_is_bounded(nano, voice, mo
     monkeypatch.setattr(worker_module, "MAX_WAITING", 4)
     generate, sizes, busy, free = nano.generate, [], threading.Event(), threading.Event()
 
+    pieces = []
+
     def ask():
-        return worker.speak(lambda: nano.prepare("Hi.", voice=voice, preset="fast"))
+        return worker.speak(lambda: nano.prepare("Hi.", voice=voice, preset="fast"), pieces.append)
 
     monkeypatch.setattr(nano, "generate", lambda r, p: (sizes.append(len(r)), generate(r, p))[1])
     worker = worker_module.Worker(nano)
@@ -173,7 +247,7 @@ def test_waiting_requests_are_one_batch_and_the_queue_is_bounded(nano, voice, mo
         ask()
     answers.pop().cancel()
     free.set()
-    assert all(answer.result()[0].seconds > 0.5 for answer in answers) and sizes == [2]
+    assert all(answer.result() for answer in answers) and sizes == [2] == [len(pieces)]
 
 
 def test_a_cancelled_task_ends_at_its_next_step(nano):

@@ -17,7 +17,7 @@ from maskgct_plugin.fingerprint import fingerprint, name_or_content
 from maskgct_plugin.formats.subtitles import read_cues
 from maskgct_plugin.locks import lock_folder
 from maskgct_plugin.sampling.presets import Preset
-from maskgct_plugin.synthesis.chunking import ParsedText
+from maskgct_plugin.synthesis.parsing import ParsedText
 from maskgct_plugin.synthesis.progress import Progress, with_progress
 from maskgct_plugin.synthesis.reuse import folder_seed, model_fingerprint
 from maskgct_plugin.synthesis.seeds import choose_seed

@@ -12,7 +12,7 @@ from maskgct_plugin.audio.pauses import Activity, fade_edges
 from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.audio.units import SAMPLE_RATE, samples_to_seconds, seconds_to_samples
 from maskgct_plugin.sampling.presets import Preset
-from maskgct_plugin.synthesis.chunking import ParsedText
+from maskgct_plugin.synthesis.parsing import ParsedText
 from maskgct_plugin.synthesis.request import Request
 from maskgct_plugin.synthesis.synthesizer import Synthesizer
 from maskgct_plugin.tasks.dubbing.cache import CueCache

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from maskgct_plugin.errors import MaskGCTError, quoted
 from maskgct_plugin.pretrained.ctc import CtcModel
 from maskgct_plugin.pretrained.word_aligner import Word
-from maskgct_plugin.synthesis.chunking import ParsedText
+from maskgct_plugin.synthesis.parsing import ParsedText
 from maskgct_plugin.text import markup
 from maskgct_plugin.text.matching import Block, differences, shared_runs
 from maskgct_plugin.text.symbols import TAG, UNSPACED

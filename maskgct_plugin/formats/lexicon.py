@@ -4,6 +4,7 @@ import copy
 import csv
 import logging
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from maskgct_plugin.errors import FaultsError, MaskGCTError, UnsayableError, quoted
@@ -17,11 +18,11 @@ log = logging.getLogger(__name__)
 _MAX_MEGABYTES = 8
 _LONGEST_WORD, _LONGEST_READING = 100, 390  # as `{word=phones}` takes them
 _SEPARATORS = "\t=|;,"  # of several in a line, the first here counts
-_HEADER = re.compile(
-    r"(word|phrase|term|name|text|grapheme|written)s?\|"
-    r"(reading|pronunciation|phone(me)?|ipa|alias|respelling|spoken|say)s?",
-    re.IGNORECASE,
+_TITLES = (
+    re.compile(r"(word|phrase|term|name|text|grapheme|written)s?", re.IGNORECASE),
+    re.compile(r"(reading|pronunciation|phone(me)?|ipa|alias|respelling|spoken)s?", re.IGNORECASE),
 )
+_REMARK = re.compile(r"#(\s|#|$)|sep=.$")
 _TITLE_LINES = 20
 
 
@@ -33,29 +34,44 @@ def use_lexicon(tokenizer: Tokenizer, path: Path | None, language: str) -> None:
 
 
 def _read(path: Path, trial: Tokenizer, language: str) -> Lexicon:
-    lines = [line.strip() for line in read_lines(path, _MAX_MEGABYTES, language)]
-    rows = {n: _cells(line) for n, line in enumerate(lines, 1) if not re.match(r"#(\s|#|$)", line)}
-    headers = [n for n, cells in rows.items() if _HEADER.fullmatch("|".join(cells))]
-    first = headers[0] if headers and headers[0] <= _TITLE_LINES else 0
     readings, places, faults = dict[str, str](), dict[object, tuple[int, str]](), []
-    for number, cells in rows.items():
-        if len(cells) == 1 and number < first:
-            log.info("%s, line %d: taken for a title: %s", path, number, quoted(cells[0]))
-        elif cells and number not in headers:
-            try:
-                word, reading = _entry(cells)
-                earlier, other = places.setdefault(key_of(word), (number, reading))
-                if other != reading:
-                    raise UnsayableError(f"line {earlier} reads {quoted(word)} in another way")
-                trial.read(Lexicon({word: reading}).apply(word), language, "reading")
-                readings[word] = reading
-            except UnsayableError as error:
-                faults.append(f"{path}, line {number}: {error}")
+    for number, cells in _rows(path, language):
+        try:
+            word, reading = _entry(cells)
+            earlier, other = places.setdefault(key_of(word), (number, reading))
+            if other != reading:
+                raise UnsayableError(f"line {earlier} reads {quoted(word)} in another way")
+            trial.read(Lexicon({word: reading}).apply(word), language, "reading")
+            readings[word] = reading
+        except UnsayableError as error:
+            faults.append(f"{path}, line {number}: {error}")
     if faults:
         raise FaultsError(faults)
     if not readings:
         raise MaskGCTError(f"{path} has no entries; write one a line, as: word = reading")
     return Lexicon(readings)
+
+
+def _rows(path: Path, language: str) -> Iterator[tuple[int, list[str]]]:
+    """Under a header, the two columns that it names; else each line's cells."""
+    lines = enumerate(map(str.strip, read_lines(path, _MAX_MEGABYTES, language)), 1)
+    rows = [(number, _cells(line)) for number, line in lines if not _REMARK.match(line)]
+    first = next((n for n, cells in rows[:_TITLE_LINES] if _columns(cells)), 0)
+    columns: list[int] = []
+    for number, cells in rows:
+        if header := _columns(cells):
+            columns = header
+        elif number < first and sum(map(bool, cells)) == 1:
+            log.info("%s, line %d: taken for a title: %s", path, number, quoted("".join(cells)))
+        elif any(cells):
+            own = [cells[column] for column in columns if column < len(cells)] or cells
+            yield number, list(filter(None, own))
+
+
+def _columns(cells: list[str]) -> list[int]:
+    """Of the word and the reading, if these cells are a header."""
+    found = [[n for n, cell in enumerate(cells) if title.fullmatch(cell)] for title in _TITLES]
+    return [columns[0] for columns in found] if all(found) else []
 
 
 def _cells(line: str) -> list[str]:
@@ -65,7 +81,7 @@ def _cells(line: str) -> list[str]:
     separator = next((mark for mark in _SEPARATORS if mark in bare), "\t")
     longest = _LONGEST_WORD + 2 * _LONGEST_READING
     (cells,) = csv.reader([line[:longest]], delimiter=separator, skipinitialspace=True)
-    return [cell.strip() for cell in cells if cell.strip()]
+    return [cell.strip() for cell in cells]
 
 
 def _entry(cells: list[str]) -> tuple[str, str]:

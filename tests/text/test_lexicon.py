@@ -57,6 +57,7 @@ def said(tmp_path, content, encoding="utf-8"):
         ("# Names\n\nSQL = sequel\nZoë = /z oʊ/\nSQL=sequel", "utf-8"),
         ("My book\r\nWord\tPronunciation\r\nSQL\tsequel\r\n\t\r\nZoë\tzoʊ\r\n", "utf-16"),
         ('My book;\n"word";"reading"\n"SQL";"sequel"\nZoë;zoh;\n', "cp1252"),
+        ("sep=,\nnote,IPA,word\n,siːkwl,SQL\nchecked,zoʊ,Zoë", "utf-8"),
         ("sql,sequel\r{Zoë=z oʊ}", "utf-8-sig"),
     ],
 )

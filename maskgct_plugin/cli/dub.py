@@ -26,8 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     under = "music and effects in place of the source's sound, or `none` for speech alone"
     add("--background", type=background, metavar="FILE", help=under)
     add("--encoding", type=encoding, help="of subtitles that are not Unicode, such as gbk")
-    pace = "the pace that cues start from, 0.25 to 4 (default: %(default)s)"
-    add("--speed", type=float, default=1.0, metavar="X", help=pace)
     fastest = "the fastest pace to which a long cue is sped up (default: %(default)s)"
     add("--max-speed", type=float, default=MAX_SPEED, metavar="X", help=fastest)
     add("--force", action="store_true", help="synthesise every cue again, though OUT.cues has it")

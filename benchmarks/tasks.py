@@ -4,9 +4,11 @@ import argparse
 import dataclasses
 import re
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import av
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
@@ -151,6 +153,32 @@ class Bench:
                 score = wer(dataclasses.replace(usual, margin_db=margin))
                 print(f"{margin:g} dB over {name}: {score}", flush=True)
 
+    def mixing(self) -> None:
+        """The processor time of all but synthesis, for half an hour with a cue every 4 s."""
+        picture, film, subtitles = (
+            self.folder / n for n in ("picture.mp4", "film.mp4", "film.srt")
+        )
+        with av.open(picture, "w") as container:
+            stream = container.add_stream("mpeg4", 1, width=32, height=32)
+            for frame in [*(av.VideoFrame(32, 32, "yuv420p") for _ in range(1800)), None]:
+                container.mux(stream.encode(frame))
+        music = np.resize(Recording.read(self.music, 3600).at_rate(FILM_RATE), 1800 * FILM_RATE)
+        stereo = np.stack([music, np.roll(music, FILM_RATE)], axis=1)
+        soundfile.write(background := self.folder / "music.wav", stereo, FILM_RATE)
+        times = [(start, start + 3.0) for start in range(0, 1800, 4)]
+        write_cues(subtitles, times, ["We walked along the river."] * len(times))
+        options = {"cache": self.folder / "cues", "preset": self.preset}
+        voice = self.voice(self.items[0])
+        self.tts.dub(subtitles, voice, source=picture, background=background, **options).save(film)
+
+        start = time.process_time()
+        dub = self.tts.dub(subtitles, voice, source=film, **options)
+        print(f"Reading the film and the cached cues: {time.process_time() - start:.0f} s")
+        for name in ("out.wav", "out.mp4"):
+            start = time.process_time()
+            dub.save(self.folder / name)
+            print(f"Writing {name}: {time.process_time() - start:.0f} s")
+
     def edit(self) -> None:
         """Edits that leave a sentence sensible: an id, a word, and what takes its place."""
         items, edits = {item.id: item for item in self.items}, []
@@ -254,16 +282,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("list", type=Path)
     parser.add_argument(
-        "tasks", nargs="+", choices=["dub", "ducking", "edit", "edit_at_random", "convert", "style"]
+        "tasks",
+        nargs="+",
+        choices=["dub", "ducking", "mixing", "edit", "edit_at_random", "convert", "style"],
     )
     parser.add_argument("--model", default="nano")
     parser.add_argument("--preset", default="studio")
     parser.add_argument("--asr", default="openai/whisper-small")
-    parser.add_argument("--music", type=Path, help="a recording, for `ducking`")
+    parser.add_argument("--music", type=Path, help="a recording, for `ducking` and `mixing`")
     parser.add_argument("--margins", type=float, nargs="+", help="in dB, in place of the defaults")
     args = parser.parse_args()
-    if "ducking" in args.tasks and not args.music:
-        parser.error("`ducking` needs --music")
+    if {"ducking", "mixing"} & set(args.tasks) and not args.music:
+        parser.error("`ducking` and `mixing` need --music")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args, Path(folder))
         for task in args.tasks:

@@ -57,13 +57,16 @@ def check_video(source: Path | None, out: Path) -> Path:
         raise MaskGCTError(f"{out} is a video: give the one to copy as --source")
     check_folder(out.parent)
     try:
-        with _open(source) as original, av.open(io.BytesIO(), "w", _format(out)) as result:
+        original = _open(source)
+    except (av.FFmpegError, ValueError, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is damaged, or not a video"
+        raise MaskGCTError(f"cannot read the source {source}: {cause}") from error
+    try:
+        with original, av.open(io.BytesIO(), "w", _format(out)) as result:
             if not Picture.find(source):
                 raise MaskGCTError(f"{source} has no picture, so {out} cannot be a video")
             _copy_streams(original, result)
-    except OSError as error:
-        raise MaskGCTError(f"cannot read the source {source}: {error.strerror}") from error
-    except (av.FFmpegError, ValueError) as error:
+    except (av.FFmpegError, ValueError, OSError) as error:
         raise MaskGCTError(_refusal(source, out, error)) from error
     return source
 

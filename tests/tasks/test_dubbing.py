@@ -360,10 +360,13 @@ def test_speech_past_the_sources_end_is_kept_and_flagged(nano, voice, tones, tmp
         dub.save(tmp_path / "a.mkv")
 
 
-def test_an_output_that_cannot_hold_the_sound_is_refused_before_any_work(dub_command, tones):
+def test_what_could_not_be_saved_is_refused_before_any_work(dub_command, tones):
     soundfile.write("in.wav", np.tile(music(1), 3), 48_000)
     status, _, err = dub_command(INPUTS / "br.srt", "--source", "in.wav", "--out", "a.mp3")
     assert status == 1 and "cannot hold 6 channels" in err and not tones
+    Path("in.mp4").write_bytes(b"half a download")
+    status, _, err = dub_command(INPUTS / "br.srt", "--source", "in.mp4", "--out", "a.mkv")
+    assert status == 1 and "in.mp4: it is damaged" in err and not tones
 
 
 def test_a_film_keeps_its_music_and_its_length_and_gets_a_language(dub_command):

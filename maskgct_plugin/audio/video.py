@@ -27,6 +27,8 @@ VIDEO_FORMATS = {
 }
 _USUAL_RATE = 48_000  # for a track whose own rate the codec lacks
 _CHANNEL_BIT_RATE = 80_000
+_LAYOUTS = "mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1"
+_ENCODER_OPTIONS = {"aac": {"aac_coder": "fast"}}  # in half the time of the default
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ def check_video(source: Path | None, out: Path) -> Path:
 
 def write_video(source: Path, out: Path, mix: Mix, language: str) -> None:
     """The new track is the first of the sound tracks, and the default."""
+    if mix.channels > len(_LAYOUTS):
+        raise MaskGCTError(f"{out} cannot hold {mix.channels} channels; a .wav file can")
     try:
         with (
             atomic_path(out) as scratch,
@@ -81,7 +85,10 @@ def write_video(source: Path, out: Path, mix: Mix, language: str) -> None:
         ):
             codec = av.Codec(VIDEO_FORMATS[out.suffix.lower()][1], "w")
             rate = mix.rate if mix.rate in (codec.audio_rates or ()) else _USUAL_RATE
-            track: Any = result.add_stream(codec.name, rate, layout=f"{mix.channels}c")
+            options = _ENCODER_OPTIONS.get(codec.name)
+            track: Any = result.add_stream(
+                codec.name, rate, options, layout=_LAYOUTS[mix.channels - 1]
+            )
             track.bit_rate, track.disposition = (
                 _CHANNEL_BIT_RATE * mix.channels,
                 Disposition.default,

@@ -84,6 +84,7 @@ def test_a_wav_too_long_for_its_header_becomes_rf64(mix, tmp_path, monkeypatch):
         ("mp4", "de", "deu", 6),
         ("mkv", "de", "ger", 8),
         ("mov", "fr", "fra", 1),
+        ("webm", "yue", "yue", 4),
         ("webm", "pt-br", "por", 6),
     ],
 )
@@ -103,4 +104,4 @@ def test_each_container_gets_the_channels_and_its_own_language_code(
             np.array([np.frombuffer(p, np.float32, f.samples).var() for p in f.planes])
             for f in frames
         )
-    assert len(powers) == channels and powers.argmax() == min(channels - 1, 2)
+    assert len(powers) == channels and powers.argmax() in ([2] if channels > 4 else [0, 1])

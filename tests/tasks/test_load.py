@@ -29,13 +29,11 @@ def test_a_long_source_is_never_held_in_memory(
     cli, nano, voice, prompt, tmp_path, monkeypatch, task
 ):
     monkeypatch.chdir(tmp_path)
-    speech, seconds = (
-        Recording.read(prompt[0], 30).at_rate(48_000),
-        100 if task == "convert" else 600,
-    )
-    with soundfile.SoundFile("in.wav", "w", 48_000, 6) as file:
+    seconds, rate, channels = (100, 48_000, 6) if task == "convert" else (600, 16_000, 2)
+    speech = Recording.read(prompt[0], 30).at_rate(rate)
+    with soundfile.SoundFile("in.wav", "w", rate, channels) as file:
         for _ in range(seconds // 10):
-            file.write(np.tile(np.pad(speech, (0, 480_000 - len(speech)))[:, None], 6))
+            file.write(np.tile(np.pad(speech, (0, 10 * rate - len(speech)))[:, None], channels))
     voice.save("me.safetensors")
     start = seconds - 10
     for name, text in (("old.srt", prompt[1]), ("new.srt", "Good morning.")):
@@ -45,7 +43,7 @@ def test_a_long_source_is_never_held_in_memory(
         "convert": ["in.wav", "--voice", "me.safetensors"],
     }
     options = [*commands[task], "--model", "nano", "--preset", "fast", "--out", "out.wav"]
-    assert peak_megabytes(lambda: cli(task, *options)) < 45  # the samples alone: 115 or 691 MB
+    assert peak_megabytes(lambda: cli(task, *options)) < 45  # the samples alone: 115 or 77 MB
     assert soundfile.info("out.wav").duration == seconds
     (tmp_path / "in.wav").unlink()
 

@@ -27,6 +27,8 @@ VIDEO_FORMATS = {
 }
 _USUAL_RATE = 48_000  # for a track whose own rate the codec lacks
 _CHANNEL_BIT_RATE = 80_000
+_LAYOUTS = "mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1"
+_ENCODER_OPTIONS = {"aac": {"aac_coder": "fast"}}  # in half the time of the default
 
 
 @dataclass(frozen=True)
@@ -57,19 +59,24 @@ def check_video(source: Path | None, out: Path) -> Path:
         raise MaskGCTError(f"{out} is a video: give the one to copy as --source")
     check_folder(out.parent)
     try:
-        with _open(source) as original, av.open(io.BytesIO(), "w", _format(out)) as result:
+        original = _open(source)
+    except (av.FFmpegError, ValueError, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is damaged, or not a video"
+        raise MaskGCTError(f"cannot read the source {source}: {cause}") from error
+    try:
+        with original, av.open(io.BytesIO(), "w", _format(out)) as result:
             if not Picture.find(source):
                 raise MaskGCTError(f"{source} has no picture, so {out} cannot be a video")
             _copy_streams(original, result)
-    except OSError as error:
-        raise MaskGCTError(f"cannot read the source {source}: {error.strerror}") from error
-    except (av.FFmpegError, ValueError) as error:
+    except (av.FFmpegError, ValueError, OSError) as error:
         raise MaskGCTError(_refusal(source, out, error)) from error
     return source
 
 
 def write_video(source: Path, out: Path, mix: Mix, language: str) -> None:
     """The new track is the first of the sound tracks, and the default."""
+    if mix.channels > len(_LAYOUTS):
+        raise MaskGCTError(f"{out} cannot hold {mix.channels} channels; a .wav file can")
     try:
         with (
             atomic_path(out) as scratch,
@@ -78,7 +85,10 @@ def write_video(source: Path, out: Path, mix: Mix, language: str) -> None:
         ):
             codec = av.Codec(VIDEO_FORMATS[out.suffix.lower()][1], "w")
             rate = mix.rate if mix.rate in (codec.audio_rates or ()) else _USUAL_RATE
-            track: Any = result.add_stream(codec.name, rate, layout=f"{mix.channels}c")
+            options = _ENCODER_OPTIONS.get(codec.name)
+            track: Any = result.add_stream(
+                codec.name, rate, options, layout=_LAYOUTS[mix.channels - 1]
+            )
             track.bit_rate, track.disposition = (
                 _CHANNEL_BIT_RATE * mix.channels,
                 Disposition.default,

@@ -17,7 +17,7 @@ from maskgct_plugin.fingerprint import fingerprint, name_or_content
 from maskgct_plugin.formats.subtitles import read_cues
 from maskgct_plugin.locks import lock_folder
 from maskgct_plugin.sampling.presets import Preset
-from maskgct_plugin.synthesis.chunking import FASTEST, SLOWEST
+from maskgct_plugin.synthesis.pace import check_speed
 from maskgct_plugin.synthesis.progress import Progress, with_progress
 from maskgct_plugin.synthesis.reuse import folder_seed, model_fingerprint
 from maskgct_plugin.synthesis.seeds import choose_seed
@@ -76,7 +76,11 @@ def dub(
 ) -> Dub:
     synthesizer.planner.require_control("dubbing")
     preset = synthesizer.checkpoint.config.presets.resolve(preset)
-    _check_options(source, source_subtitles, speed, max_speed)
+    check_speed(speed)
+    if not 1 <= max_speed <= 3:
+        raise MaskGCTError(f"the most speed must be from 1 to 3, not {max_speed!r}")
+    if source is None and source_subtitles is not None:
+        raise MaskGCTError("--source-subtitles needs --source")
     tokenizer = synthesizer.checkpoint.tokenizer
     language = known_language(language, tokenizer.vocabulary.languages)
     cues, original = read_cues(subtitles, language, encoding, speakers), None
@@ -115,17 +119,6 @@ def dub(
             warn(f"{result.place}: {'; '.join(result.notes)}", IncompleteWarning)
     mix = soundtrack.mix(speech, utterances, original, last)
     return Dub(mix, tuple(results), seed, language, source)
-
-
-def _check_options(
-    source: File | None, source_subtitles: File | None, speed: float, max_speed: float
-) -> None:
-    if not SLOWEST <= speed <= FASTEST:
-        raise MaskGCTError(f"the speed must be from {SLOWEST} to {FASTEST}, not {speed!r}")
-    if not 1 <= max_speed <= 3:
-        raise MaskGCTError(f"the most speed must be from 1 to 3, not {max_speed!r}")
-    if source is None and source_subtitles is not None:
-        raise MaskGCTError("--source-subtitles needs --source")
 
 
 def _build_track(

@@ -4,14 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from maskgct_plugin.errors import (
-    FaultsError,
-    MaskGCTError,
-    collected_warnings,
-    quoted,
-)
+from maskgct_plugin.errors import FaultsError, UnsayableError, collected_warnings, quoted
 from maskgct_plugin.formats.subtitles import Cue
-from maskgct_plugin.synthesis.chunking import ParsedText
+from maskgct_plugin.synthesis.parsing import ParsedText
 from maskgct_plugin.tasks.dubbing.result import CueResult, collect_notes
 from maskgct_plugin.tasks.dubbing.sentences import group_sentences, join_cues
 from maskgct_plugin.text.tokenizer import Tokenizer
@@ -30,20 +25,20 @@ def read_script(
     path: Path, results: Sequence[CueResult], language: str, tokenizer: Tokenizer, speed: float
 ) -> list[Utterance]:
     """Each result gets its notes on what is not spoken. `path` is for the errors."""
-    parsed, faults = {}, []
-    for result in results:
-        try:
-            if text := _read(result, language, tokenizer):
+    parsed, faults = {}, list[str]()
+    for result in sorted(results, key=lambda result: result.cue.line):
+        _note_omissions(result)
+        if result.cue.text:
+            text, causes = _parse(result, language, tokenizer)
+            faults += [f"{path}, line {result.cue.line}: {cause}" for cause in causes]
+            if text:
                 parsed[result.cue] = result, text
-        except MaskGCTError as error:
-            faults.append((result.cue.line, error))
     if faults:
-        faults.sort(key=lambda fault: fault[0])
-        raise FaultsError(f"{path}, line {line}: {error}" for line, error in faults)
+        raise FaultsError(faults)
     _note_labels(results)
 
     utterances = []
-    for cues in group_sentences(list(parsed), speed):
+    for cues in group_sentences([result.cue for result in results if result.cue.text], speed):
         (first, text), rest = parsed[cues[0]], [parsed[cue][0] for cue in cues[1:]]
         whole = join_cues(cues)
         if rest:
@@ -61,26 +56,32 @@ def pause_seconds(parsed: ParsedText) -> float:
     return parsed.closing_pause + sum(chunk.passage.pause or 0 for chunk in parsed.chunks)
 
 
-def _read(result: CueResult, language: str, tokenizer: Tokenizer) -> ParsedText | None:
-    cue, notes = result.cue, result.notes
-    if not cue.text:
-        notes.append(f"silent: {cue.left_out or 'it is empty'}")
-        return None
-    notes += [f"not spoken: {cue.left_out}"] * bool(cue.left_out)
-    notes += ["it does not end after it starts"] * (cue.end <= cue.start)
+def _parse(
+    result: CueResult, language: str, tokenizer: Tokenizer
+) -> tuple[ParsedText | None, list[str]]:
+    """The cue's text, or else its faults, each with the way to mend it."""
+    cue = result.cue
     try:
         with collect_notes([result]):
             parsed = ParsedText.read(cue.text, language, tokenizer)
-    except MaskGCTError as error:
-        raise MaskGCTError(
-            f"{error}; rewrite that part, or put it in [square brackets] to leave it unspoken"
-        ) from error
+    except (UnsayableError, FaultsError) as error:
+        mend = "rewrite that part, or put it in [square brackets] to leave it unspoken"
+        return None, [f"{cause}; {mend}" for cause in str(error).splitlines()]
     if (pauses := pause_seconds(parsed)) and pauses >= (seconds := max(cue.end - cue.start, 0)):
-        raise MaskGCTError(
+        return None, [
             f"a pause of {pauses:g} s leaves no time for the words in a cue of {seconds:g} s; "
             "shorten the pause, or end the cue later"
-        )
-    return parsed
+        ]
+    return parsed, []
+
+
+def _note_omissions(result: CueResult) -> None:
+    cue, notes = result.cue, result.notes
+    if cue.text:
+        notes += [f"not spoken: {cue.left_out}"] * bool(cue.left_out)
+        notes += ["it does not end after it starts"] * (cue.end <= cue.start)
+    else:
+        notes.append(f"silent: {cue.left_out or 'it is empty'}")
 
 
 def _note_labels(results: Sequence[CueResult]) -> None:

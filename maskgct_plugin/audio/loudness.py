@@ -1,7 +1,9 @@
 """Loudness by ITU-R BS.1770, in LUFS."""
 
+import contextlib
 from collections.abc import Iterable
 
+import av
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,20 +11,33 @@ from maskgct_plugin.audio.units import seconds_to_samples
 
 SPEECH_LUFS = -20.0
 _PEAK = 0.89  # -1 dBFS
-_BLOCK_SECONDS = 0.4
+_LEAST_SECONDS, _GATE_LUFS = 0.5, -70.0  # the meter needs over 0.4 s
 
 
 def loudness(samples: NDArray[np.float32], rate: int) -> float:
     """Minus infinity for silence."""
-    import pyloudnorm  # brings SciPy, which takes a second
-
     peak = float(np.abs(samples).max(initial=0))
     if not peak:
         return -np.inf
-    # At full scale, so that the meter's gate at -70 LUFS takes nothing from a quiet recording.
-    scaled = np.resize(samples, max(len(samples), seconds_to_samples(_BLOCK_SECONDS, rate) + 1))
-    level = pyloudnorm.Meter(rate).integrated_loudness(scaled.astype(np.float64) / peak)
-    return float(level + 20 * np.log10(peak))
+    # At full scale, so that the meter's gate takes nothing from a quiet recording.
+    scaled = np.resize(samples, max(len(samples), seconds_to_samples(_LEAST_SECONDS, rate)))
+    return _integrated(scaled.astype(np.float64) / peak, rate) + 20 * float(np.log10(peak))
+
+
+def _integrated(samples: NDArray[np.float64], rate: int) -> float:
+    """By FFmpeg's meter. pyloudnorm would bring SciPy, which takes a second to import."""
+    graph = av.filter.Graph()
+    source = graph.add_abuffer(format="dbl", sample_rate=rate, layout="mono")
+    meter = graph.add("ebur128", metadata="1")
+    graph.link_nodes(source, meter, graph.add("abuffersink")).configure()
+    frame = av.AudioFrame.from_ndarray(samples[None], "dbl", "mono")
+    frame.rate, frame.pts = rate, 0
+    graph.push(frame)
+    level = _GATE_LUFS
+    with contextlib.suppress(av.BlockingIOError):
+        while True:  # each tenth of a second bears the loudness so far
+            level = float(graph.pull().metadata["lavfi.r128.I"])
+    return level if level > _GATE_LUFS else -np.inf
 
 
 def at_loudness(samples: NDArray[np.float32], rate: int, lufs: float) -> NDArray[np.float32]:

@@ -4,6 +4,7 @@ import pytest
 import soundfile
 
 from maskgct_plugin import MaskGCTError
+from maskgct_plugin.audio.loudness import loudness
 from maskgct_plugin.audio.output import SYNTHETIC, write_audio
 from maskgct_plugin.audio.recording import Recording
 from maskgct_plugin.audio.track import Track
@@ -149,3 +150,11 @@ def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
         container.mux([*stream.encode(frame), *stream.encode(None)])
     path.write_bytes(path.read_bytes().replace(b"CafX", b"Caf\xe9"))
     assert_is_the_tone(read_prompt(path))
+
+
+@pytest.mark.parametrize("rate", [8_000, 11_025, 22_050, 24_000, 48_000, 384_000])
+@pytest.mark.parametrize(("seconds", "gain"), [(0.1, 1), (2, 1), (2, 1e-5)])
+def test_a_tone_has_the_loudness_that_the_standard_gives_it(rate, seconds, gain):
+    tone = gain * np.sin(2 * np.pi * 1_000 * np.arange(round(rate * seconds)) / rate)
+    wanted = -3.01 + 20 * np.log10(gain)
+    assert loudness(tone.astype(np.float32), rate) == pytest.approx(wanted, abs=0.25)

@@ -83,7 +83,7 @@ def test_what_fits_stays_whole_where_that_is_asked():
 
 def test_limits_are_refused_quickly():
     for text, message in (
-        ("a" * 2_000_001, "limit is 2,000,000"),
+        ("a" * 4_000_001, "limit is 4,000,000"),
         ("Hi {pause 600}" * 150, "hours"),
     ):
         with pytest.raises(MaskGCTError, match=message):

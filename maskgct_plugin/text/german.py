@@ -7,138 +7,186 @@ from num2words import num2words
 
 from maskgct_plugin.text import european
 from maskgct_plugin.text.european import CLOCK, DATE, FRACTION, ordinal
-from maskgct_plugin.text.rules import ROMAN, Rule, roman_value, short_forms, table
+from maskgct_plugin.text.german_agreement import MONTH, ONE, ORDINAL_RULES, adjective_ending, gender
+from maskgct_plugin.text.rules import (
+    ROMAN,
+    Rule,
+    any_of,
+    following,
+    one_of,
+    preceding,
+    roman_value,
+    short_forms,
+    table,
+)
 
-_MONTHS = "Januar|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember"
-_SHORT_MONTHS = {f"{name[:3]}.": name for name in _MONTHS.split("|") if len(name) > 4}
+_MONTHS = MONTH.split("|")
+_SHORT_MONTHS = {f"{name[:3]}.": name for name in _MONTHS if name != "Mai"} | table(
+    "Sept.=September, Febr.=Februar"
+)
 _SHORT_FORMS = table(
-    """z. B.=zum Beispiel, d. h.=das heißt, u. a.=unter anderem, z. T.=zum Teil, s. o.=siehe oben,
-    u. U.=unter Umständen, i. d. R.=in der Regel, v. a.=vor allem, v. Chr.=vor Christus,
-    n. Chr.=nach Christus, usw.=und so weiter, bzw.=beziehungsweise, ca.=circa, etc.=et cetera,
-    ggf.=gegebenenfalls, evtl.=eventuell, inkl.=inklusive, zzgl.=zuzüglich, bzgl.=bezüglich,
+    """z. B.=zum Beispiel, Z. B.=zum Beispiel, d. h.=das heißt, u. a.=unter anderem, z. T.=zum Teil,
+    s. o.=siehe oben, s. u.=siehe unten, s.=siehe, u. U.=unter Umständen, i. d. R.=in der Regel,
+    v. a.=vor allem, v. Chr.=vor Christus, n. Chr.=nach Christus, u. Ä.=und Ähnliches,
+    o. Ä.=oder Ähnliches, o. ä.=oder ähnlich, u. v. m.=und vieles mehr, uvm.=und vieles mehr,
+    o. g.=oben genannten, z. Zt.=zurzeit, a. D.=außer Dienst, e. V.=E V, p. a.=pro Jahr,
+    p. P.=pro Person, a. M.=am Main, usw.=und so weiter, bzw.=beziehungsweise, ca.=zirka, Ca.=zirka,
+    etc.=et zetera, ggf.=gegebenenfalls, Ggf.=gegebenenfalls, evtl.=eventuell, inkl.=inklusive,
+    exkl.=exklusive, zzgl.=zuzüglich, bzgl.=bezüglich, einschl.=einschließlich,
     bspw.=beispielsweise, vgl.=vergleiche, Vgl.=vergleiche, geb.=geboren, gest.=gestorben,
-    mind.=mindestens, max.=maximal, MwSt.=Mehrwertsteuer, Jh.=Jahrhundert, Tel.=Telefon,
-    Nr.=Nummer, Dr.=Doktor, Prof.=Professor, Hr.=Herr, St.=Sankt, Str.=Straße, Sept.=September,
-    §=Paragraf"""
+    mind.=mindestens, tägl.=täglich, mtl.=monatlich, lt.=laut, gem.=gemäß, ff.=folgende, u.=und,
+    vs.=versus, MwSt.=Mehrwertsteuer, MwSt=Mehrwertsteuer, Jh.=Jahrhundert, Jhd.=Jahrhundert,
+    Jhs.=Jahrhunderts, Tsd.=tausend, Tel.=Telefon, Nr.=Nummer, Dr.=Doktor, Dr. med.=Doktor med,
+    Prof.=Professor, Dipl.-Ing.=Diplom-Ingenieur, Hr.=Herr, Frl.=Fräulein, Mr.=Mister, Mrs.=Missis,
+    St.=Sankt, Str.=Straße, Hbf.=Hauptbahnhof, Hbf=Hauptbahnhof, Co.=Co, Aufl.=Auflage,
+    Hrsg.=Herausgeber, Anm.=Anmerkung, Std.=Stunden, Mio.=Millionen, Mio=Millionen, Mrd.=Milliarden,
+    Mrd=Milliarden, §=Paragraf, §§=Paragrafen"""
 )
 _BEFORE_NUMBERS = table(
-    """S.=Seite, Abs.=Absatz, Art.=Artikel, Abb.=Abbildung, Kap.=Kapitel, Bd.=Band"""
+    """S.=Seite, Abs.=Absatz, Art.=Artikel, Abb.=Abbildung, Kap.=Kapitel, Bd.=Band, Tab.=Tabelle,
+    Ziff.=Ziffer, Pos.=Position, rd.=rund, min.=mindestens"""
 )
-# The plural follows a stroke, and is given for the feminine ones alone.
+_ADJECTIVES = table(
+    """sog=sogenannt, max=maximal, zul=zulässig, ehem=ehemalig, stellv=stellvertretend,
+    techn=technisch, gesetzl=gesetzlich, kath=katholisch, ev=evangelisch, hl=heilig"""
+)
+_DAYS = table(
+    "Mo=Montag, Di=Dienstag, Mi=Mittwoch, Do=Donnerstag, Fr=Freitag, Sa=Samstag, So=Sonntag"
+)
+_DAY = any_of(_DAYS)
+# espeak-ng misreads these.
+_RESPELLED = table(
+    """DAX=Dacks, Dax=Dacks, UNO=Uhno, TÜV=Tüff, PIN=Pinn, DIN=Dien, SIM=Simm, ADAC=A D A C,
+    OECD=O E C D, ÖPNV=Ö P N V, AfD=A F D, WLAN=Weh Lahn, Pst=Pscht, Psst=Pscht, Mhm=Hm"""
+)
+# The plural follows a stroke, where it differs.
 _UNITS = table(
-    """mm=Millimeter, cm=Zentimeter, m=Meter, km=Kilometer, m2=Quadratmeter, qm=Quadratmeter,
-    km2=Quadratkilometer, m3=Kubikmeter, ha=Hektar, km/h=Kilometer pro Stunde, mg=Milligramm,
-    g=Gramm, kg=Kilogramm, t=Tonne/Tonnen, ml=Milliliter, l=Liter, EL=Esslöffel, TL=Teelöffel,
-    h=Stunde/Stunden, Std.=Stunde/Stunden, min=Minute/Minuten, Min.=Minute/Minuten,
-    Sek.=Sekunde/Sekunden, V=Volt, W=Watt, Nm=Newtonmeter, kW=Kilowatt,
-    kWh=Kilowattstunde/Kilowattstunden, MB=Megabyte, GB=Gigabyte, °C=Grad, °=Grad, €=Euro,
-    Euro=Euro, %=Prozent, Uhr=Uhr, Mio.=Million/Millionen, Mrd.=Milliarde/Milliarden"""
+    """μm=Mikrometer, mm=Millimeter, cm=Zentimeter, m=Meter, km=Kilometer, m2=Quadratmeter,
+    qm=Quadratmeter, cm2=Quadratzentimeter, km2=Quadratkilometer, m3=Kubikmeter,
+    cm3=Kubikzentimeter, ccm=Kubikzentimeter, ha=Hektar, μg=Mikrogramm, mg=Milligramm, g=Gramm,
+    kg=Kilogramm, t=Tonne/Tonnen, ml=Milliliter, cl=Zentiliter, l=Liter, L=Liter, EL=Esslöffel,
+    TL=Teelöffel, Pck.=Päckchen, Stk.=Stück, h=Stunde/Stunden, Stunden=Stunde/Stunden,
+    min=Minute/Minuten, Min.=Minute/Minuten, s=Sekunde/Sekunden, Sek.=Sekunde/Sekunden,
+    ms=Millisekunde/Millisekunden, Tag=Tag, Woche=Woche, Monat=Monat, Jahr=Jahr, Nacht=Nacht,
+    Person=Person, Stück=Stück, Liter=Liter, V=Volt, kV=Kilovolt, mA=Milliampere, Ah=Amperestunden,
+    mAh=Milliamperestunden, W=Watt, kW=Kilowatt, MW=Megawatt, GW=Gigawatt, Nm=Newtonmeter,
+    kWh=Kilowattstunde/Kilowattstunden, Wh=Wattstunde/Wattstunden, kcal=Kilokalorien, Hz=Hertz,
+    kHz=Kilohertz, MHz=Megahertz, GHz=Gigahertz, dB=Dezibel, hPa=Hektopascal, KB=Kilobait,
+    MB=Megabait, GB=Gigabait, TB=Terabait, Mbit=Megabit, U/min=Umdrehungen pro Minute, °C=Grad,
+    ° C=Grad, °F=Grad Fahrenheit, °=Grad, €=Euro, $=Dollar, £=Pfund, CHF=Franken, ct=Cent, Ct.=Cent,
+    %=Prozent, Millionen=Million/Millionen, Milliarden=Milliarde/Milliarden"""
 )
-_NUMBERED = "Kapitel|Teil|Band|Buch|Akt|Szene|Anhang|Stufe|Klasse|Typ|Phase|Artikel"
-# The ending of an ordinal after each word.
-_ENDINGS = {
-    "": r"der|die|das|ans|ins|jede|diese|eine|(?:[mds]ein|ihr|unser|eur)e",
-    "n": r"am|im|vom|zum|zur|beim|de[mn]|des|bis|ab|seit|"
-    r"(?:[mds]?ein|ihr|unser|eur|jed|dies)e[mnrs]",
-    "r": r"[mds]?ein|ihr|unser|euer",
-}
-_BEFORE_ORDINAL = "|".join(_ENDINGS.values())
-_DATIVE = r"(?:in|an|auf|mit|nach|seit|bei|von|zu|aus|vor|während|ab) der"
-_NEUTER = "Jahr|Kind|Buch|Mal|Spiel|Tor|Album|Kapitel|Semester|Jubiläum"
-
-
-def _ordinal(match: re.Match[str]) -> str:
-    before = match[1] or ""
-    word = before.strip().lower()
-    ending = next(
-        (e for e, words in _ENDINGS.items() if re.fullmatch(words, word)), "n" if word else "r"
-    )
-    if ending == "r" and re.match(rf"(?:{_NEUTER})\b", match.string[match.end() :]):
-        ending = "s"
-    return f"{before}{ordinal(match[2], 'de')}{ending} "
-
-
-def _ruler(match: re.Match[str]) -> str:
-    is_queen = match[2] in ("Elisabeth", "Katharina", "Maria", "Margrethe", "Victoria")
-    number = ordinal(roman_value(match[3]), "de").capitalize()
-    said = (
-        f"{'der' if is_queen else 'dem'} {number}n"
-        if match[1]
-        else f"{'die' if is_queen else 'der'} {number}"
-    )
-    return f"{match[1] or ''}{match[2]} {said}{'.' * (match.end() == len(match.string))}"
+_NUMBERED = one_of("Kapitel Teil Band Buch Akt Szene Anhang Stufe Klasse Typ Phase Artikel Hartz")
+_ROUGHLY = one_of("rund etwa zirka über fast knapp als insgesamt mindestens")
+_COUNTED = one_of(
+    r"""Euro Dollar Franken Mark \w*[mM]eter\w? Kilo\w* Gramm Tonnen Watt Liter Menschen Personen
+    Mitarbeiter\w* Einwohner\w* Besucher\w* Teilnehmer\w* Zuschauer\w* Seiten Jahren? Umdrehungen"""
+)
 
 
 def _counted(number: str, entry: str) -> str:
     one, _, many = entry.partition("/")
-    return f"{'eine' if many else 'ein'} {one}" if number == "1" else f"{number} {many or one}"
+    return f"{number} {one if number == '1' else many or one}"
 
 
-def _day_and_month(match: re.Match[str]) -> str:
-    month, ends = _MONTHS.split("|")[int(match[3]) - 1], match.end() == len(match.string)
-    return f"{match[1]} {int(match[2])}. {month}{'.' * ends}"
+def _date(match: re.Match[str]) -> str:
+    year = match[3] and f" {match[3]}"
+    return f"{int(match[1])}. {_MONTHS[int(match[2]) - 1]}{year or '.' * (not following(match))}"
+
+
+def _short_date(match: re.Match[str]) -> str:
+    """Without a year, it may as well be the number of a section."""
+    is_section = re.search(rf"\b(?:{_NUMBERED}|Abschnitt|Punkt|Version) $", preceding(match))
+    return match[0] if is_section else _date(match)
+
+
+def _time(match: re.Match[str]) -> str:
+    minutes = int(match[2])
+    return f"{int(match[1])} Uhr" + f" {minutes}" * bool(minutes)
+
+
+def _adjective(match: re.Match[str]) -> str:
+    """Before a number it is an adverb: "max. 5 kg"."""
+    is_adverb = not following(match)[1:2].isalpha()
+    return _ADJECTIVES[match[1].lower()] + ("" if is_adverb else adjective_ending(match))
 
 
 def _decade(match: re.Match[str]) -> str:
-    century = {"19": "neunzehnhundert", "20": "zweitausend"}.get(match[1], "")
-    return f"{century}{num2words(int(match[2]), lang='de')}er"
+    century = {"18": "achtzehnhundert", "19": "neunzehnhundert", "20": "zweitausend"}
+    return f"{century.get(match[1], '')}{num2words(int(match[2]), lang='de')}er"
 
 
-def _one(match: re.Match[str]) -> str:
-    is_feminine = re.search("(?:e|ung|[hk]eit|ion|schaft|Person|Nacht|Frau)$", match[2])
-    return f"{match[1]}{'eine' if is_feminine else 'ein'} "
+def _year(match: re.Match[str]) -> str:
+    is_count = re.match(rf" {_COUNTED}\b", following(match)) or (
+        re.search(rf"\b(?i:{_ROUGHLY}) $", preceding(match)) and following(match)[1:2].isupper()
+    )
+    return match[0] if is_count else num2words(int(match[0]), lang="de", to="year")
 
 
 def _fraction(match: re.Match[str]) -> str:
-    if match[0] == "1/2":
-        is_feminine = re.match(r" \w+e\b", match.string[match.end() :])
-        is_more = re.search(r"\d $", match.string[max(0, match.start() - 2) : match.start()])
-        return "einhalb" if is_more else "eine halbe" if is_feminine else "ein halber"
-    return f"{'ein' if match[1] == '1' else match[1]} {ordinal(match[2], 'de').capitalize()}l"
+    if match[0] != "1/2":
+        part = ordinal(match[2], "de").removeprefix("ein").capitalize()
+        return f"{'ein' if match[1] == '1' else match[1]} {part}l"
+    if re.search(r"\d $", preceding(match)):
+        return "einhalb"
+    noun = re.match(r" ?(\w*)", following(match))
+    halves = {"feminine": "eine halbe", "neuter": "ein halbes", "masculine": "ein halber"}
+    return halves[gender(_UNITS.get(noun[1], noun[1]).partition("/")[0] if noun else "")]
 
 
 _RULES: Sequence[Rule] = (
-    *european.FIRST,
-    short_forms(_SHORT_FORMS),
-    short_forms(_SHORT_MONTHS, r"(?<=\d\. )"),
-    short_forms(_BEFORE_NUMBERS, after=r"(?= ?\d)"),
-    (r"(?<=[a-zäöüß])str\.(?= \d|,)", "straße"),
-    (" +", " "),
+    european.telephone_numbers(" ".join),
+    european.thousands("."),
+    (r"(?<=[a-zß])(?:[*:_]|/-?)(?=in(?:nen)?\b)", ""),  # "Lehrer*innen"
+    (rf"\b({_DAY})\.? ?(?:[-–]|bis) ?({_DAY})\b\.?", lambda m: f"{_DAYS[m[1]]} bis {_DAYS[m[2]]}"),
     (
-        rf"^()({ROMAN})(?=\.?$)|\b((?:{_NUMBERED}) )({ROMAN})\b",
+        rf"\b({_DAY})(?:\.(?=,? (?:\d|von|ab|und|geschlossen))|(?<!So)(?=,? \d))",
+        lambda m: _DAYS[m[1]],
+    ),
+    (r"\bFr\.(?= [A-ZÄÖÜ])", "Frau"),
+    (rf"(?<![\w.])(?<!\d )((?i:{any_of(_ADJECTIVES)}))\.(?<!Max\.(?! \d))(?= )", _adjective),
+    short_forms(_SHORT_FORMS | _RESPELLED, r"(?<![\w.'])(?<!\d (?=s\.))"),
+    short_forms(_SHORT_MONTHS, r"(?<=\d\. )"),
+    short_forms(_SHORT_MONTHS, after=r"(?= [\da-z]|,)"),
+    short_forms(_BEFORE_NUMBERS, r"(?<![\w.])(?<!\d (?=min))", r"(?= ?\d)"),
+    (r"(?<=[a-zäöüß])str\.(?= ?[\da-z,])", "straße "),
+    (
+        r"(?<=\d\. )([OUE]G)\b",
+        lambda m: {"OG": "Obergeschoss", "UG": "Untergeschoss"}.get(m[1], m[1]),
+    ),
+    (
+        rf"^()({ROMAN})(?=\.?$)|\b({_NUMBERED} )({ROMAN})\b",
         lambda m: f"{m[3] or ''}{roman_value(m[2] or m[4])}",
     ),
+    (DATE, _date),
+    (rf"(?<![\d.]){european.DAY}\.{european.MONTH}\.(?!\d)()", _short_date),
+    (rf"({MONTH}) ?[-–] ?(?=\d\d?\. )", r"\1 bis "),
+    (rf"{CLOCK}[.:]([0-5]\d)(?=(?: ?[-–] ?| bis | und )\d\d?(?:[.:]\d\d)? Uhr)", _time),
+    (r"(?<=Uhr) ?[-–] ?(?=\d)", " bis "),
+    (rf"{CLOCK}\.([0-5]\d) Uhr\b", _time),
     (
-        rf"\b((?:[Vv]on|[Uu]nter|[Mm]it|[Bb]ei) (?:König |Kaiser |Papst )?)?"
-        rf"([A-Z][a-zäöü]+) ({ROMAN})\.",
-        _ruler,
+        rf"(?<!mit )(?<!endete )(?<!gewann )(?<!verlor ){CLOCK}:([0-5]\d)\b(?!:)(?: Uhr\b| h\b)?",
+        _time,
     ),
-    (DATE, lambda m: f"{int(m[1])}. {_MONTHS.split('|')[int(m[2]) - 1]} {m[3]}"),
+    (r"\b0?(\d\d?):0?(\d\d?):0?(\d\d?)\b(?: h\b| Stunden)?", r"\1 h \2 min \3 s"),
+    (r"(?<=\d):(?=\d)", " zu "),
+    *ORDINAL_RULES,
     (
-        rf"{CLOCK}(?::([0-5]\d)\b(?: Uhr\b)?|\.([0-5]\d) Uhr\b)",
-        lambda m: f"{int(m[1])} Uhr {int(m[2] or m[3]) or ''}",
+        rf"(?:(?<=\bin )|(?<=\w, ))\d{{5}}(?<!00)(?= (?!{_COUNTED})[A-ZÄÖÜ])",
+        lambda m: " ".join(m[0]),
     ),
-    (
-        r"\b(am|vom|zum|den|bis|ab) ([0-3]?\d)\.(0?[1-9]|1[0-2])\.(?!\d)",
-        _day_and_month,
-    ),
-    (
-        rf"\b((?i:{_DATIVE}|{_BEFORE_ORDINAL}) )?(\d{{1,3}})\. (?(1)(?=\w)|(?=(?:{_MONTHS})\b))",
-        _ordinal,
-    ),
-    (r"\b(\d\d?):(\d\d?)\b", r"\1 zu \2"),
+    european.prices("Euro|Dollar|Franken", "Cent"),
+    (r"(?<=\d) ?%-?(?=ig)", " prozent"),
+    (r"(?<=\d) ?x\b(?! ?\d)", " mal"),
+    (r"(?<![\d,.])\b1(?:-(?=[^\W\d])| ?(?=mal\b|fach))", "ein "),
+    *european.signs("minus", "bis", "und", "mal"),
+    *european.units(_UNITS, _counted, "pro"),
     (FRACTION, _fraction),
-    european.units(_UNITS, _counted),
-    (r"(^|\b(?!zu )[a-zäöü]+ )1 (?=([A-ZÄÖÜ]\w+))", _one),
-    (
-        r"\b(19|20)?([1-9]0)er\b",
-        _decade,
-    ),
-    (
-        r"(?<![\d,.])(1[1-9]\d\d)(?![,.]?\d| ?[$£]| (?:Euro|Meter|Kilo|Gramm|Menschen))",
-        lambda m: num2words(int(m[1]), lang="de", to="year"),
-    ),
-    *european.signs("minus", "bis", "und", "Punkt"),
+    (r"\b1 einhalb", "eineinhalb"),
+    (r"(?<![\w.,])1(?= (?:bis|oder) \d (?!Uhr)[A-ZÄÖÜ])", "ein"),
+    ONE,
+    (r"\b(18|19|20)?([1-9]0)er", _decade),
+    (r"(?<![\w,.])1[1-9]\d\d(?![,.]?\d)", _year),
 )
 
 

@@ -32,7 +32,7 @@ RIGHT_WORDS = {
     "Pi is about 3.14159.": "Pi is about three point one four one five nine.",
     "The error was 0.05.": "The error was zero point zero five.",
     "It was -5 outside.": "It was minus five outside.",
-    "Use 2/3 of the flour.": "Use two thirds of the flour.",
+    "Use 2/3 of the flour.": "yooz two thirds of the flour.",
     "The meeting is on 12/25/2023.": (
         "The meeting is on December twenty fifth, twenty twenty three."
     ),
@@ -136,12 +136,12 @@ def test_every_pinyin_syllable(tiny_folder):
         ("zh_CN", "Gate 42", "Gate forty two"),
         ("zh", "涨了2.5%，$5.5，2个", "涨了百分之二点五,五点五美元,两个"),
         ("zh", "第2名在2月2日", "第二名在二月二日"),
-        ("zh", "重5kg，-4°C", "重五千克,负四摄氏度"),
+        ("zh", "重5kg，-4°C", "重五千克,零下四摄氏度"),
         ("zh", "不不不——好", "不不不,好"),
         ("ja", "50%です。10:30に$5で", "五十パーセントです.十時三十分に五ドルで"),
         ("ko", "3개, 50%, 10:30, $3.5 PC", "세 개, 50 퍼센트, 열 시 30분, 3 점 5 달러 피씨"),
         ("fr", "Mme Roy, le 1er mai à 10h30", "madame Roy, le premier mai à 10 heures 30"),
-        ("fr", "3,50 € le 25/12/2023, -4 °C", "3 € 50 le 25 décembre 2023, moins 4 degrés"),
+        ("fr", "3,50 € le 25/12/2023, -4 °C", "3 euros 50 le 25 décembre 2023, moins 4 degrés"),
         ("de", "z.B. am 3. Mai um 10:30 Uhr", "zum Beispiel am dritten Mai um 10 Uhr 30"),
         (
             "de",

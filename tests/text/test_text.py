@@ -47,7 +47,7 @@ def test_english_lines_give_the_originals_ids(tiny_folder):
         ("the 1990s and '80s", "the nineteen nineties and eighties"),
         ("0.05 and 3.141", "zero point zero five and three point one four one"),
         ("-5, -.5 and -4°C", "minus five, minus point five and minus four degrees Celsius"),
-        ("2/3, 1½ and 24/7", "two thirds, one and one half and twenty four seven"),
+        ("2/3, 1½ and 24/7", "two thirds, one and a half and twenty four seven"),
         ("12/25/2023", "December twenty fifth, twenty twenty three"),
         ("25/12/2023", "December twenty fifth, twenty twenty three"),
         ("2024-03-07", "March seventh, twenty twenty four"),

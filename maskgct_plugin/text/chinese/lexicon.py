@@ -14,6 +14,13 @@ from maskgct_plugin.errors import IncompleteWarning, MaskGCTError, first_line, w
 from maskgct_plugin.text.files import read_lines, read_text
 
 _CONTEXT = 255  # characters on each side; the network is a BERT of 512 positions
+# Common polyphones that pypinyin misreads where they are a word of their own.
+_BY_NEIGHBOURS = {
+    "(?<=[^,.?!;:是在要并也都])为(?=[零一二两三四五六七八九十百负每,:]|$)": "wei2",
+    "(?<=[很太最更较不多真么全身总])长|长(?=[按约达度的]|[为一二两三四五六七八九十])": "chang2",
+    "(?<=[然心慢快静轻悄默紧缓深力真细奋兴动速])地(?=[^,.?!;:上下里的])": "de5",
+    "(?<=[^,.?!;:我你他她们就还也都总])得(?=[很太真不像更最好多十非])": "de5",
+}
 
 
 class Lexicon:
@@ -39,6 +46,9 @@ class Lexicon:
             else:
                 fault = f"pypinyin stands in for the network that reads polyphones: {network}"
                 warn(fault, IncompleteWarning)
+                for context, reading in _BY_NEIGHBOURS.items():
+                    if re.compile(context).match(text, at):
+                        return reading
         return _by_pypinyin(text)[at]
 
     @functools.cached_property

@@ -8,13 +8,20 @@ from maskgct_plugin.errors import IncompleteWarning, quoted, warn
 from maskgct_plugin.text.chinese import syllables
 from maskgct_plugin.text.chinese import words as chinese_words
 from maskgct_plugin.text.chinese.lexicon import open_lexicon
+from maskgct_plugin.text.chinese.numbers import LATIN_RULES
 from maskgct_plugin.text.chinese.pinyin import to_pinyin
 from maskgct_plugin.text.english import phones as english_phones
 from maskgct_plugin.text.english import words as english_words
+from maskgct_plugin.text.rules import Rule, between_commas, rewrite
 from maskgct_plugin.text.symbols import GAP, HAN, MARKS
 
-_LETTER = re.compile(
-    f"{chinese_words.UNIT}|(?P<han>[{HAN}])|(?P<latin>[A-Za-zÀ-ÖØ-öø-ɏＡ-Ｚａ-ｚ])"
+_LATIN = "A-Za-zÀ-ÖØ-öø-ɏＡ-Ｚａ-ｚ"
+# In a Chinese sentence, a number that begins a clause is Chinese, as in "5G".
+_CHINESE_DIGIT = "|(?<![^，。、；：“])[0-9]"
+_BEFORE_RUNS: tuple[Rule, ...] = (
+    (r"^(第\w{1,6}[章回节])\s+(?=\w)", r"\1，"),
+    (r"[(（]([^()（）]+)[)）](?![-+*/×÷=])", between_commas),
+    *LATIN_RULES,
 )
 # The published model has a gap between English and Chinese only after one of these.
 _BEFORE_GAP = "pmftnlkxʃsɹaoəɛɪeɑʊŋiuwæjː"
@@ -22,9 +29,10 @@ _BEFORE_GAP = "pmftnlkxʃsɹaoəɛɪeɑʊŋiuwæjː"
 
 def normalize(text: str, in_chinese: bool) -> tuple[str, str]:
     """`in_chinese` settles a text of digits and signs alone."""
-    runs = _runs(text, in_chinese)
-    if in_chinese and len(runs) > 1:
-        runs = list(_with_chinese_digits(runs))
+    if in_chinese and re.search(f"[{HAN}]", text):
+        runs = list(_with_chinese_digits(_runs(rewrite(text, _BEFORE_RUNS), True, _CHINESE_DIGIT)))
+    else:
+        runs = _runs(text, in_chinese)
     parts = [
         (chinese_words if is_chinese else english_words).normalize(run) for run, is_chinese in runs
     ]
@@ -43,10 +51,11 @@ def to_symbols(words: str, files: Callable[[str], Path]) -> list[str]:
     return symbols
 
 
-def _runs(text: str, in_chinese: bool) -> list[tuple[str, bool]]:
+def _runs(text: str, in_chinese: bool, also_chinese: str = "") -> list[tuple[str, bool]]:
     """What is no letter joins the run before it, or the first run if it leads."""
     starts: list[tuple[int, bool]] = []
-    for letter in _LETTER.finditer(text):
+    pattern = f"{chinese_words.UNIT}|(?P<han>[{HAN}]{also_chinese})|(?P<latin>[{_LATIN}])"
+    for letter in re.finditer(pattern, text):
         is_chinese = letter.lastgroup == "han"
         if letter.lastgroup and not (starts and starts[-1][1] == is_chinese):
             starts.append((letter.start() if starts else 0, is_chinese))
@@ -56,7 +65,7 @@ def _runs(text: str, in_chinese: bool) -> list[tuple[str, bool]]:
 
 
 def _with_chinese_digits(runs: Iterable[tuple[str, bool]]) -> Iterator[tuple[str, bool]]:
-    """In a Chinese sentence, the digits that end "A4" or "G1234" are Chinese too."""
+    """In a Chinese sentence, the digits that end "A4" or "iPhone 15" are Chinese too."""
     moved = ""
     for run, is_chinese in runs:
         digits = (

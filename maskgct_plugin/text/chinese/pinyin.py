@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import re
 import warnings
 from collections.abc import Sequence
 
@@ -13,6 +14,11 @@ with warnings.catch_warnings(action="ignore"):  # of its old escapes and imports
 
 _DIGITS = "零一二三四五六七八九十"
 _FIRST_TONE_ONE = ("第一", "一月", "一日", "一号")
+# In a decimal, a score or a number's last place, 一 keeps its tone, wherever jieba cuts.
+_ONE_IN_A_NUMBER = re.compile(
+    f"(?:(?<=[{_DIGITS}]比)|(?<=[{_DIGITS[0]}{_DIGITS[2:]}]点)|(?<=[十第])|(?<=分之))一"
+    f"|一(?=点(?!一[点滴])[{_DIGITS[:-1]}])"
+)
 _FULL_ER = ("女儿", "老儿", "男儿", "少儿", "小儿")
 
 
@@ -24,6 +30,8 @@ def to_pinyin(text: str, lexicon: Lexicon) -> list[str]:
         if syllables is None:
             syllables = [_alone(text, len(readings) + i, lexicon) for i in range(len(word))]
         readings += _with_sandhi(word, syllables)
+    for one in _ONE_IN_A_NUMBER.finditer(text):
+        readings[one.start()] = "yi1"
     return readings
 
 

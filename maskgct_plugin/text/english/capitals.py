@@ -2,7 +2,15 @@
 
 import re
 
-from maskgct_plugin.text.rules import ROMAN, Rule, roman_value
+from maskgct_plugin.text.rules import (
+    ROMAN,
+    UNPRONOUNCEABLE,
+    Rule,
+    one_of,
+    roman_value,
+    short_forms,
+    table,
+)
 
 # espeak-ng spells out most words in capitals that have up to three letters.
 _SHORT_WORDS = frozenset(
@@ -36,6 +44,11 @@ _LABELLED = (
     "plan|vitamin|grade|type|option|exhibit|appendix|annex|hepatitis|series|row|gate|"
     "block|platform|letter|group|class|section|point|model|slot|figure|table|team|"
     "terminal"
+)
+# espeak-ng takes these for words, though they are spelled; and it misreads the others.
+_SPELLED = one_of("ACLU IAEA OECD USDA UEFI ESPN ADHD AARP")
+_RESPELLED = table(
+    "COVID=kohvid, Covid=kohvid, UNESCO=yoonesco, FTSE=footsie, JPEG=jay peg, SIM=sim, GIF=gif"
 )
 _ALONE = r"\b(?!'(?!s\b)\w|-\w|\.\w)"
 _LETTER_A = "eigh"  # espeak-ng reads "A" as the article
@@ -92,11 +105,14 @@ NUMERAL_RULES: tuple[Rule, ...] = (
     (rf"\b()(?!XL\b|XXX?L?\b|LI\b)(?=\w\w)({ROMAN})\b", _cardinal),
 )
 LETTER_RULES: tuple[Rule, ...] = (
+    short_forms(_RESPELLED),
+    (rf"\b(?:{_SPELLED}|{UNPRONOUNCEABLE})\b", lambda m: _spelled(m[0])),
+    (r"(?<=\b[A-D])-(?=[ ,.]|$)(?! (?:and|or|to) [A-Z]-)", " minus"),
     (r"\b[A-Z](?:-[A-Z]){2,}\b", lambda m: _spelled(m[0])),
     (r"\b([A-Z]{1,2})&([A-Z]{1,2})\b", lambda m: f"{_spelled(m[1])} and {_spelled(m[2])}"),
     (rf"\b((?i:{_LABELLED}) )A\b(?!')", rf"\1{_LETTER_A}"),
     (
-        r"(?<=[a-z] )A(?= (?:and|or|to) [A-Z]\b)|(?<=\b[Tt]he )A(?= [a-z])|\bA(?=-?\d)|(?<=\d)A\b",
+        r"(?<=[a-z] )A\b(?! [A-Z]|['$])|\bA(?=-?\d|[-/+](?![a-z]+ing))|(?<=\d)A\b",
         f" {_LETTER_A} ",
     ),
     (r"\b([Tt]he) WHO\b", r"\1 W H O"),

@@ -3,11 +3,15 @@
 import re
 import unicodedata
 
-from maskgct_plugin.text.english.addresses import spell_addresses
+from maskgct_plugin.text.addresses import spell_addresses
 from maskgct_plugin.text.english.capitals import LETTER_RULES, NUMERAL_RULES
-from maskgct_plugin.text.english.numbers import CURRENCY_SIGNS, spell_numbers
+from maskgct_plugin.text.english.heteronyms import HETERONYM_RULES
+from maskgct_plugin.text.english.money import CURRENCY_SIGNS
+from maskgct_plugin.text.english.numbers import spell_numbers
+from maskgct_plugin.text.english.shorthand import SHORTHAND_RULES
 from maskgct_plugin.text.english.sounds import SOUND_RULES, give_phones
-from maskgct_plugin.text.rules import Rule, any_of, rewrite, table
+from maskgct_plugin.text.english.units import COMPASS
+from maskgct_plugin.text.rules import one_of, rewrite, table
 from maskgct_plugin.text.signs import spell_signs, without_margins
 from maskgct_plugin.text.symbols import fold, is_silent
 
@@ -17,7 +21,8 @@ _ABBREVIATIONS = table(
     msgr=monsignor, hon=honorable, pres=president, gov=governor, sen=senator, rep=representative,
     gen=general, brig=brigadier, col=colonel, maj=major, capt=captain, lt=lieutenant,
     lieut=lieutenant, sgt=sergeant, cpl=corporal, pvt=private, adm=admiral, cmdr=commander,
-    det=detective, insp=inspector, supt=superintendent"""
+    det=detective, insp=inspector, supt=superintendent, rt=right, cllr=councillor, atty=attorney,
+    asst=assistant, revd=reverend, gens=generals, sens=senators, reps=representatives"""
 )
 TITLES = "|".join(map(str.title, _ABBREVIATIONS))
 # These end a name or a phrase, so their dot may also end the sentence.
@@ -25,44 +30,21 @@ _CLOSING_ABBREVIATIONS = table(
     """St=street, Dr=drive, Ave=avenue, Rd=road, Blvd=boulevard, Hwy=highway, Ln=lane,
     Apt=apartment, Co=company, Inc=incorporated, Corp=corporation, Ltd=limited, Bros=brothers,
     Dept=department, Univ=university, Jr=junior, Sr=senior, Esq=esquire, etc=et cetera, ibid=ibid,
-    et al=et al, Calif=California"""
+    et al=et al, Calif=California, Fla=Florida, Ariz=Arizona, Colo=Colorado, Mich=Michigan,
+    Pkwy=parkway, Ct=court, Sq=square, Bldg=building, Assn=association, dept=department"""
 )
 _PHRASES = table(
     """e.g=for example, i.e=that is, btw=by the way, vs=versus, approx=approximately, ph.d=PHD,
     cf=compare, viz=namely, a.k.a=also known as, incl=including, govt=government,
-    misc=miscellaneous"""
+    misc=miscellaneous, excl=excluding, esp=especially, avg=average, qty=quantity"""
 )
 _BEFORE_NUMBERS = table(
     """p=page, pp=pages, fig=figure, figs=figures, vol=volume, ch=chapter, chap=chapter,
     sec=section, art=article, para=paragraph, eq=equation, nos=numbers, ext=extension,
-    tel=telephone, max=maximum, min=minimum, est=established, c=circa, ca=circa"""
+    tel=telephone, max=maximum, min=minimum, est=established, c=circa, ca=circa, b=born, d=died,
+    rm=room, ref=reference, ver=version, vols=volumes"""
 )
-_DAYS = table(
-    """Mon=Monday, Tue=Tuesday, Tues=Tuesday, Wed=Wednesday, Thu=Thursday, Thur=Thursday,
-    Thurs=Thursday, Fri=Friday, Sat=Saturday, Sun=Sunday"""
-)
-_DAY = any_of(_DAYS)
-_SHORTHAND: tuple[Rule, ...] = (
-    (rf"\b({_DAY})\.? ?[-–] ?({_DAY})\b", lambda m: f"{_DAYS[m[1]]} to {_DAYS[m[2]]}"),
-    (rf"\b({_DAY})\.?(?=,? (?:\d|[A-Z][a-z]{{2,8}}\.? \d))", lambda m: _DAYS[m[1]]),
-    (r"\b(Mon|Tues?|Thu|Thurs?|Fri)\b(?:\.(?= [a-z]|,))?(?! [A-Z])", lambda m: _DAYS[m[1]]),
-    (r"\bw/o\b", "without"),
-    (r"(?i)\bctrl\b", "control"),
-    (r"(?<![\w.])A\. (?=[A-Z]\b\.? [A-Z])", "eigh "),
-    (r"\bmc(?= squared)", "M C"),
-    (r"\bw/(?= )", "with"),
-    (r"\bPh\.?Ds\b", "PH Dees"),
-    (
-        r"(?<=[a-z\d])\.(?=(?:pdf|txt|csv|docx?|xlsx?|zip|exe|png|jpe?g|html?|json|ya?ml|xml|py|"
-        r"wav|mp[34])\b)|(?<= )\.(?=NET\b)",
-        " dot ",
-    ),
-    (r"\b[Vv](?=\d+\.\d)", "version "),
-    (r"(?<=[a-z] )v\. (?=[A-Z])", "versus "),
-    (r"\b(\d+(?:\.\d+)?) ?x ?(?=\d)", r"\1 by "),
-    (r"\b(\d+(?:\.\d+)?)x\b", r"\1 times"),
-    (r"\bNo\. ?(?=\d)|(?<!said )(?<!say )(?<!says )\bno\. ?(?=\d)", "number "),
-)
+_REGIONS = one_of("Carolina Dakota Virginia Korea Africa America Asia Sudan Yorkshire")
 _SIGNS = {
     "&": "and",
     "+": "plus",
@@ -78,8 +60,15 @@ _SIGNS = {
     "§": "section",
     "©": "copyright",
 }
-_OPENERS = r"(?:I|He|She|It|We|You|They|The|This|That|There|Then|But|And|A|In)\b(?!\.)"  # not names
-_INNER_DOT = r"(?:\.(?!\s*$| [A-Z]|\.))?"  # a dot that does not end a sentence
+# These begin a sentence, and are no names.
+_OPENERS = (
+    one_of(
+        """I He She It We You They The This That These Those There Then But And A An In On At If As
+        When What Why How His Her Its Our Their My Your Some Most Many Nobody However Yet After"""
+    )
+    + r"\b(?!\.)"
+)
+_INNER_DOT = rf"(?:\.(?![\"”']?$|[\"”']? [\"“']?{_OPENERS}|\.))?"  # one that ends no sentence
 
 
 def normalize(text: str) -> tuple[str, str]:
@@ -88,14 +77,15 @@ def normalize(text: str) -> tuple[str, str]:
     text = re.sub(r"(?<=\d)[⁻⁰¹²³⁴-⁹]+|(?<=\b[a-ln-z])[²³]|(?<=\bmc)²", _exponent, text)
     text = re.sub(r"…\.+", "…", fold(re.sub("[\u200c\u200d™®]", "", without_margins(text))))
     is_shouted = text.isupper() and len(re.findall(r"[A-Z][A-Z.]*", text)) > 1
-    text = rewrite(_expand_abbreviations(spell_addresses(text)), (*_SHORTHAND, *NUMERAL_RULES))
+    text = _expand_abbreviations(spell_addresses(text, "en"))
+    text = rewrite(text, (*SHORTHAND_RULES, *NUMERAL_RULES, *HETERONYM_RULES))
     text = rewrite(text, SOUND_RULES if is_shouted else (*SOUND_RULES, *LETTER_RULES))
     text = spell_signs(text, "en", keep=CURRENCY_SIGNS)
     text = spell_signs(spell_numbers(" ".join(text.split())), "en")
     text = re.sub(r"(?<![Α-ώ])[Α-Ωα-ω](?![Α-ώ])", _greek_letter, text)
     if is_shouted:  # or espeak would spell out IT and US
         text = text.lower()
-    text = re.sub(r" [-–] |—|--+", ", ", text)
+    text = re.sub(r" [-–] |—+|--+", ", ", text)
     text = _drop_loose_apostrophes(text)
 
     readings = {character: _reading(character) for character in text}
@@ -127,8 +117,11 @@ def _expand_abbreviations(text: str) -> str:
         lambda m: _PHRASES.get(m[1].lower(), m[1]),
         text,
     )
+    if re.search(r"\b(?:Mme|Mlle|Madame|Mademoiselle|M\. de)\b", text):  # or it is an initial
+        text = re.sub(r"(^\W*|\b[a-z]+ |, )M\.(?= )", r"\1monsieur", text)
     text = re.sub(
-        rf"\b({TITLES})\b(?:\.|(?<!Rep)(?<!Det)(?<!Sen)) (?=[A-Z])(?!{_OPENERS})"
+        rf"\b({TITLES})\b(?:\.|(?<!Rep)(?<!Det)(?<!Sen)(?<!Gen(?= [XYZ]\b)))"
+        rf" (?=[A-Z])(?!{_OPENERS})"
         r"|\b(mrs?|Mrs?|MRS?|dr|DR)\b(?:\.(?= ?\S))?",
         lambda m: _ABBREVIATIONS[(m[1] or m[2]).lower()] + " " * bool(m[1]),
         text,
@@ -140,10 +133,11 @@ def _expand_abbreviations(text: str) -> str:
     )
     text = re.sub(
         rf"(?<![\w.])((?i:{'|'.join(_BEFORE_NUMBERS)}))\. ?(?=\d|[IVX]{{2}})"
-        r"(?<!\bC\. )(?<!\d min\. )",
+        r"(?<!\b[B-DP]\. )(?<!\d min\. )",
         lambda m: f"{_BEFORE_NUMBERS.get(m[1].lower(), m[1])} ",
         text,
     )
+    text = re.sub(rf"\b([NSEW])\.? (?={_REGIONS})", lambda m: f"{COMPASS[m[1]]} ", text)
     text = re.sub(rf"(?<![\w.])([B-HJ-Z])\. (?=[A-Z])(?!{_OPENERS})", r"\1 ", text)  # an initial
     return re.sub(rf"\b([A-Z](?:\.[A-Z])+)\b{_INNER_DOT}", lambda m: m[1].replace(".", ""), text)
 

@@ -7,6 +7,7 @@ from num2words import num2words
 
 from maskgct_plugin.text import other_languages
 from maskgct_plugin.text.addresses import spell_addresses
+from maskgct_plugin.text.respellings import RESPELLINGS
 from maskgct_plugin.text.rules import (
     ASIDES,
     MENU_PATHS,
@@ -23,7 +24,7 @@ DAY, MONTH = r"(0?[1-9]|[12]\d|3[01])", r"(0?[1-9]|1[0-2])"
 DATE = rf"\b{DAY}[./-]{MONTH}[./-](\d{{4}}|(?<![./]\d\.)\d\d)\b(?!\.\d)"
 CLOCK = r"(?<![\d,.:])\b([01]?\d|2[0-4])"
 FRACTION = r"(?<![\d/,])([1-9])/([2-9]|[1-9]\d|100)\b(?!/)"
-NUMBER = r"(?<![\d,.])\d++(?:[.,]\d++)*+"
+NUMBER = r"(?<![\d,./])\d++(?:[.,/]\d++)*+"
 _CURRENCY_CODES = table("EUR=€, USD=$, US$=$, US-$=$, $ US=$, GBP=£")
 _SCALE = r"(?i:milli(?:on|ard)(?:en?|s)?\b|Mio\b\.?|Mrd\b\.?)"
 _FIRST: Sequence[Rule] = (
@@ -55,7 +56,7 @@ def normalize(text: str, rules: Sequence[Rule], language: str, kept: str = "") -
     """`kept` is a pattern for the hyphens that espeak-ng should get."""
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", without_margins(text))
     text = spell_signs(rewrite(spell_addresses(fold(text), language), _FIRST), language)
-    text = rewrite(" ".join(text.split()), (*rules, *_LAST))
+    text = rewrite(" ".join(text.split()), (*rules, *RESPELLINGS[language], *_LAST))
     return other_languages.normalize(text, kept)
 
 
@@ -72,7 +73,7 @@ def telephone_numbers(say_group: Callable[[str], str]) -> Rule:
         groups = re.findall(r"\d+", match[0].replace("(0)", " "))
         return "plus " * match[0].startswith("+") + ", ".join(map(say_group, groups))
 
-    start = r"(?<![\w.,:])(?<!\d )(?:\+\d{1,3}(?: ?\(0\)\d*)?|\(0\d{1,4}\)|0\d{1,4})"
+    start = r"(?<![\w.,:])(?<!\d )(?:\+\d{1,3}(?: ?\(0\)\d*)?|\(0\d{1,4}\)|0 ?\d{1,4})"
     return rf"{start}(?:(?:[-/. ]| / )\d++)++(?![,:]\d)", replace
 
 

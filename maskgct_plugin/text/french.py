@@ -37,11 +37,6 @@ _BEFORE_NUMBERS = table(
     """p.=page, pp.=pages, chap.=chapitre, art.=article, al.=alinéa, vol.=volume, t.=tome,
     th.=thermostat, fig.=figure, Fig.=figure, No=numéro, no=numéro"""
 )
-# espeak-ng misreads these.
-_RESPELLED = table(
-    """ONU=Onu, INSEE=Inssé, Insee=Inssé, LED=lède, CAC=Cac, PIN=pine, SIM=sime, OCDE=O C D E,
-    IA=I A, e-mail=imèle, e-mails=imèles, email=imèle, Hum=Heum, hum=heum, Chut=Chute, chut=chute"""
-)
 # In the singular. The plural adds an "s" to the first word, and to "carré" and "cube".
 _UNITS = table(
     """μm=micromètre, mm=millimètre, cm=centimètre, m=mètre, km=kilomètre, cm2=centimètre carré,
@@ -81,10 +76,10 @@ def _ordinal(match: re.Match[str]) -> str:
 
 
 def _counted(number: str, unit: str) -> str:
-    if not re.fullmatch(r"[01](?:,\d+)?", number):
+    if not re.fullmatch(r"[01](?:,\d+)?|\d/\d", number):
         unit = re.sub(r"^(?!mille\b)\w+\b(?<![sz])|carré|cube|suisse", r"\g<0>s", unit)
-    if re.search(r"(?:on|ard)s?$", number):  # "2 millions d'euros"
-        unit = ("d'" if unit[0] in "eh" else "de ") + unit
+    if re.search(r"(?:on|ard)s?$|/[3-9]$", number):  # "2 millions d'euros"
+        unit = ("d'" if unit[0] in "aeh" else "de ") + unit
     return f"{number} {unit.replace('chevals', 'chevaux')}"
 
 
@@ -117,14 +112,14 @@ _RULES: Sequence[Rule] = (
     european.thousands(""),
     (r"\b(Mmes?|Mlles?|Dr|Pr|Ste?)\.", r"\1"),
     (r"\b((?:[Aa]rt\.|articles?) [LRD])\.? ?(\d+)-(?=\d)", r"\1 \2 tiret "),
-    short_forms(_SHORT_FORMS | _RESPELLED, r"(?<![\w.])(?<!\bmon )(?<!\bson )"),
+    short_forms(_SHORT_FORMS, r"(?<![\w.])(?<!\bmon )(?<!\bson )"),
     short_forms(_BEFORE_NUMBERS, after=r"(?= ?\d| [IVXLRD]+\b)"),
     (r"(?:(?<=\d )|(?<=1er ))sept\.|\bsept\.(?= \d{4})", "septembre"),
     (r"\bMe (?=[A-Z])", "maître "),
     (r"(?<=[a-zé])(?:·\w{1,5}(?:·(s))?\b|\((?:e|ne|s)\)(s?))", lambda m: m[1] or m[2] or ""),
     # After an apostrophe espeak-ng takes a short acronym for a word.
     (
-        r"(?<=\b[ldLD]')(?!(?:AN|OR|UN|UNE|EAU|AIR|ART|AMI|EST|USE)\b)[A-Z]{2,3}\b(?! [A-Z]{2})",
+        r"(?<=\b[ldLD]')(?!(?:AN|OR|ONU|UN|UNE|EAU|AIR|ART|AMI|EST|USE)\b)[A-Z]{2,3}\b(?! [A-Z]{2})",
         lambda m: " ".join(m[0]),
     ),
     (

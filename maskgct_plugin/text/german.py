@@ -6,8 +6,13 @@ from collections.abc import Sequence
 from num2words import num2words
 
 from maskgct_plugin.text import european
-from maskgct_plugin.text.european import CLOCK, DATE, FRACTION, ordinal
-from maskgct_plugin.text.german_agreement import MONTH, ONE, ORDINAL_RULES, adjective_ending, gender
+from maskgct_plugin.text.european import CLOCK, DATE
+from maskgct_plugin.text.german_agreement import (
+    AMOUNT_RULES,
+    MONTH,
+    ORDINAL_RULES,
+    adjective_ending,
+)
 from maskgct_plugin.text.rules import (
     ROMAN,
     Rule,
@@ -54,11 +59,6 @@ _DAYS = table(
     "Mo=Montag, Di=Dienstag, Mi=Mittwoch, Do=Donnerstag, Fr=Freitag, Sa=Samstag, So=Sonntag"
 )
 _DAY = any_of(_DAYS)
-# espeak-ng misreads these.
-_RESPELLED = table(
-    """DAX=Dacks, Dax=Dacks, UNO=Uhno, TÜV=Tüff, PIN=Pinn, DIN=Dien, SIM=Simm, ADAC=A D A C,
-    OECD=O E C D, ÖPNV=Ö P N V, AfD=A F D, WLAN=Weh Lahn, Pst=Pscht, Psst=Pscht, Mhm=Hm"""
-)
 # The plural follows a stroke, where it differs.
 _UNITS = table(
     """μm=Mikrometer, mm=Millimeter, cm=Zentimeter, m=Meter, km=Kilometer, m2=Quadratmeter,
@@ -86,7 +86,7 @@ _COUNTED = one_of(
 
 def _counted(number: str, entry: str) -> str:
     one, _, many = entry.partition("/")
-    return f"{number} {one if number == '1' else many or one}"
+    return f"{number} {one if re.fullmatch(r'1|1/.', number) else many or one}"
 
 
 def _date(match: re.Match[str]) -> str:
@@ -123,17 +123,6 @@ def _year(match: re.Match[str]) -> str:
     return match[0] if is_count else num2words(int(match[0]), lang="de", to="year")
 
 
-def _fraction(match: re.Match[str]) -> str:
-    if match[0] != "1/2":
-        part = ordinal(match[2], "de").removeprefix("ein").capitalize()
-        return f"{'ein' if match[1] == '1' else match[1]} {part}l"
-    if re.search(r"\d $", preceding(match)):
-        return "einhalb"
-    noun = re.match(r" ?(\w*)", following(match))
-    halves = {"feminine": "eine halbe", "neuter": "ein halbes", "masculine": "ein halber"}
-    return halves[gender(_UNITS.get(noun[1], noun[1]).partition("/")[0] if noun else "")]
-
-
 _RULES: Sequence[Rule] = (
     european.telephone_numbers(" ".join),
     european.thousands("."),
@@ -145,7 +134,7 @@ _RULES: Sequence[Rule] = (
     ),
     (r"\bFr\.(?= [A-ZÄÖÜ])", "Frau"),
     (rf"(?<![\w.])(?<!\d )((?i:{any_of(_ADJECTIVES)}))\.(?<!Max\.(?! \d))(?= )", _adjective),
-    short_forms(_SHORT_FORMS | _RESPELLED, r"(?<![\w.'])(?<!\d (?=s\.))"),
+    short_forms(_SHORT_FORMS, r"(?<![\w.'])(?<!\d (?=s\.))"),
     short_forms(_SHORT_MONTHS, r"(?<=\d\. )"),
     short_forms(_SHORT_MONTHS, after=r"(?= [\da-z]|,)"),
     short_forms(_BEFORE_NUMBERS, r"(?<![\w.])(?<!\d (?=min))", r"(?= ?\d)"),
@@ -181,10 +170,7 @@ _RULES: Sequence[Rule] = (
     (r"(?<![\d,.])\b1(?:-(?=[^\W\d])| ?(?=mal\b|fach))", "ein "),
     *european.signs("minus", "bis", "und", "mal"),
     *european.units(_UNITS, _counted, "pro"),
-    (FRACTION, _fraction),
-    (r"\b1 einhalb", "eineinhalb"),
-    (r"(?<![\w.,])1(?= (?:bis|oder) \d (?!Uhr)[A-ZÄÖÜ])", "ein"),
-    ONE,
+    *AMOUNT_RULES,
     (r"\b(18|19|20)?([1-9]0)er", _decade),
     (r"(?<![\w,.])1[1-9]\d\d(?![,.]?\d)", _year),
 )

@@ -1,8 +1,8 @@
-"""German ordinals and "1", which take the gender of their noun and the case of their phrase."""
+"""German ordinals, fractions and "1", which agree with their noun in gender and case."""
 
 import re
 
-from maskgct_plugin.text.european import ordinal
+from maskgct_plugin.text.european import FRACTION, ordinal
 from maskgct_plugin.text.rules import ROMAN, Rule, following, one_of, preceding, roman_value
 
 MONTH = "Januar|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember"
@@ -91,20 +91,36 @@ def _ruler(match: re.Match[str]) -> str:
     return f"{match[1]} {article} {number}{ending}{'.' * (not following(match))}"
 
 
+def _article(match: re.Match[str], noun_gender: str) -> str:
+    """The indefinite article for an amount. Most amounts are objects, not subjects."""
+    before = preceding(match).lower()
+    if re.search(rf"\b(?!auf|zu(?<=bis zu)){_DATIVE} (?:etwa |zirka |nur |rund )?$", before):
+        return "einer" if noun_gender == "feminine" else "einem"
+    if noun_gender != "masculine":
+        return "eine" if noun_gender == "feminine" else "ein"
+    is_recipe = re.search(r"[a-zäöü][elr]n\W?$", match.string[-4:])  # it ends in an infinitive
+    is_subject = re.search(r"\b(?:ist|sind|war|als) $|= $", before) or not (before or is_recipe)
+    is_price = _noun_after(match) == "Euro" and not re.search(rf"\b{_ACCUSATIVE} $", before)
+    return "ein" if is_subject or is_price else "einen"
+
+
 def _one(match: re.Match[str]) -> str:
-    before, noun = preceding(match).lower(), _noun_after(match)
     if re.search(rf"\b{_LABELS} $", preceding(match)):
         return match[0]
-    if noun == "Uhr":
-        return "ein"
-    is_feminine = gender(noun) == "feminine"
-    if re.search(rf"\b{_DATIVE} (?:etwa |circa |nur |rund )?$", before) and not before.endswith(
-        ("auf ", "bis zu ")
-    ):
-        return "einer" if is_feminine else "einem"
-    if re.search(rf"\b{_ACCUSATIVE} $", before) and gender(noun) == "masculine":
-        return "einen"
-    return "eine" if is_feminine else "ein"
+    noun = _noun_after(match)
+    return "ein" if noun == "Uhr" else _article(match, gender(noun))
+
+
+def _fraction(match: re.Match[str]) -> str:
+    if match[0] != "1/2":
+        part = ordinal(match[2], "de").removeprefix("ein").capitalize()
+        return f"{_article(match, 'neuter') if match[1] == '1' else match[1]} {part}l"
+    if re.search(r"\d $", preceding(match)):
+        return "einhalb"
+    noun_gender = gender(_noun_after(match))
+    article = _article(match, noun_gender)
+    ending = _STRONG_ENDINGS[noun_gender] if article in ("ein", "eine") else "en"
+    return f"{article} halb{ending}"
 
 
 ORDINAL_RULES: tuple[Rule, ...] = (
@@ -115,4 +131,9 @@ ORDINAL_RULES: tuple[Rule, ...] = (
         _ordinals,
     ),
 )
-ONE: Rule = (r"(?<![\w.,])(?<!\d )(?<!\d bis )(?<!\d zu )1(?= [A-ZÄÖÜ]\w)", _one)
+AMOUNT_RULES: tuple[Rule, ...] = (
+    (FRACTION, _fraction),
+    (r"\b1 einhalb", "eineinhalb"),
+    (r"(?<![\w.,])1(?= (?:bis|oder) \d (?!Uhr)[A-ZÄÖÜ])", "ein"),
+    (r"(?<![\w.,])(?<!\d )(?<!\d bis )(?<!\d zu )1(?= [A-ZÄÖÜ]\w)", _one),
+)

@@ -19,7 +19,7 @@ _LATIN = "A-Za-zÀ-ÖØ-öø-ɏＡ-Ｚａ-ｚ"
 # In a Chinese sentence, a number that begins a clause is Chinese, as in "5G".
 _CHINESE_DIGIT = "|(?<![^，。、；：“])[0-9]"
 _BEFORE_RUNS: tuple[Rule, ...] = (
-    (r"^(第\w{1,6}[章回节])\s+(?=\w)", r"\1，"),
+    (r"^(第\w{1,6}[章回节部卷])\s+(?=\w)", r"\1，"),
     (r"[(（]([^()（）]+)[)）](?![-+*/×÷=])", between_commas),
     *LATIN_RULES,
 )

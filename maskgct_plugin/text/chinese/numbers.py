@@ -22,6 +22,7 @@ _BEFORE_CODE = one_of(
     "房间号? [房编尾单工学卡账]号 ^号 号码 密码 验证码 邮编 编码 身份证号? 分机号? 拨打 电话"
 )
 _AFTER_CODE = one_of("号?房间 室 会议室 教室 病房 次列车 次?航班 [国省]道 网站 热线 大促")
+_EMERGENCY = one_of("报警 急救 民警 指挥 接警 救护 消防 电话")
 _AFTER_SCORE = one_of("的比分 [战击获险大惜完力]?[胜负败平] 不敌 领先 落后 逆转")
 # Before these, 2 counts things, and is 两.
 _COUNTED = one_of(
@@ -41,8 +42,13 @@ def _as_code(match: re.Match[str]) -> str:
     return match[0].translate(_CODE)
 
 
-def _by_library(match: re.Match[str]) -> str:
-    return _library().normalize(match[0])
+def _count(digits: str) -> str:
+    """With a classifier after it, the library cannot take it for a date or a telephone number."""
+    return "二" if digits == "2" else _library().normalize(f"{digits}个")[:-1]
+
+
+def _decimal(match: re.Match[str]) -> str:
+    return f"{_count(match[1])}点{match[2][1:].translate(_DIGITS)}"
 
 
 # These take Latin letters, and so come before the text is cut by script.
@@ -56,6 +62,7 @@ LATIN_RULES: tuple[Rule, ...] = (
 _RULES: tuple[Rule, ...] = (
     (r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))", ""),
     (rf"([0-9][^0-9/,]{{1,3}})/(?={_PER})", r"\1每"),
+    (r"(?<=血压)([为是]?[0-9]{2,3})/", r"\1,"),
     (r"([图表式][0-9]{1,2})-(?=[0-9])", r"\1杠"),
     (rf"{_WHOLE}(?:0[0-9]{{2,3}}-[0-9]{{7,8}}|[148][0-9]{{2}}-[0-9]{{3,4}}-[0-9]{{4}})", _as_code),
     (r"((?:比分|战成|比数)[^0-9]{0,3}[0-9]+)[-:](?=[0-9])", r"\1比"),
@@ -66,7 +73,7 @@ _RULES: tuple[Rule, ...] = (
     (rf"{_WHOLE}[0-9]{{1,2}}·[0-9]{{1,2}}", _as_code),  # the date of an event: "9·11"
     (rf"{_WHOLE}[1-9]\.[1-9](?=折)", _by_digit),
     # The library takes any four digits before 年 for a year, and no others.
-    (rf"{_WHOLE}[0-9]{{4}}(?=年的?历史|年之久)|(?<=距今)[0-9]{{4}}(?=年)", _by_library),
+    (rf"{_WHOLE}[0-9]{{4}}(?=年的?历史|年之久)|(?<=距今)[0-9]{{4}}(?=年)", lambda m: _count(m[0])),
     (
         rf"{_WHOLE}[12][0-9]{{3}}(?=(?:(?:{_RANGE}|[至到/])[0-9]{{4}})?(?:[级届款版]|[学财]?年|赛季))",
         _by_digit,
@@ -82,10 +89,21 @@ _RULES: tuple[Rule, ...] = (
     ),
     (r"-(?=[0-9.]+°C)", "零下"),
     (r"(?<=[0-9]:[0-9]{2})分", ""),
+    (rf"{_WHOLE}0:(?=[0-5][0-9])([0-9]{{2}})", r"零点\1分"),
     # The library says 两 for some that name a place in an order, and 二 for some counts.
     (rf"(?<=第)2(?![0-9.])|{_WHOLE}2(?=[月日号楼]|单元|年级)", "二"),
     (rf"{_WHOLE}(?<![:/比月])2(?=(?:到[0-9])?{_COUNTED})", "两"),
     (rf"{_WHOLE}[0-9]+(?:\.[0-9]+){{2,}}", lambda m: m[0].replace(".", "点")),
+    # The library misreads "10.5" as a date, "120" as a number to call, and "约1/4".
+    (rf"{_WHOLE}(?<![$¥€£-])([0-9]{{1,9}})(\.[0-9]++)(?![%°a-z/])", _decimal),
+    (
+        rf"{_WHOLE}(?<![打拨或:$¥€£-])1[12][0-9](?![0-9.%°a-z/:]|{_EMERGENCY})",
+        lambda m: _count(m[0]),
+    ),
+    (
+        rf"{_WHOLE}(?<!/)([0-9]{{1,3}})/([0-9]{{1,4}})(?![0-9/])",
+        lambda m: f"{_count(m[2])}分之{_count(m[1])}",
+    ),
 )
 
 

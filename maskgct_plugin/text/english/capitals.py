@@ -2,14 +2,13 @@
 
 import re
 
+from maskgct_plugin.text.respellings import RESPELLINGS
 from maskgct_plugin.text.rules import (
     ROMAN,
     UNPRONOUNCEABLE,
     Rule,
     one_of,
     roman_value,
-    short_forms,
-    table,
 )
 
 # espeak-ng spells out most words in capitals that have up to three letters.
@@ -45,11 +44,8 @@ _LABELLED = (
     "block|platform|letter|group|class|section|point|model|slot|figure|table|team|"
     "terminal"
 )
-# espeak-ng takes these for words, though they are spelled; and it misreads the others.
+# espeak-ng takes these for words, though they are spelled.
 _SPELLED = one_of("ACLU IAEA OECD USDA UEFI ESPN ADHD AARP")
-_RESPELLED = table(
-    "COVID=kohvid, Covid=kohvid, UNESCO=yoonesco, FTSE=footsie, JPEG=jay peg, SIM=sim, GIF=gif"
-)
 _ALONE = r"\b(?!'(?!s\b)\w|-\w|\.\w)"
 _LETTER_A = "eigh"  # espeak-ng reads "A" as the article
 
@@ -105,7 +101,7 @@ NUMERAL_RULES: tuple[Rule, ...] = (
     (rf"\b()(?!XL\b|XXX?L?\b|LI\b)(?=\w\w)({ROMAN})\b", _cardinal),
 )
 LETTER_RULES: tuple[Rule, ...] = (
-    short_forms(_RESPELLED),
+    *RESPELLINGS["en"],
     (rf"\b(?:{_SPELLED}|{UNPRONOUNCEABLE})\b", lambda m: _spelled(m[0])),
     (r"(?<=\b[A-D])-(?=[ ,.]|$)(?! (?:and|or|to) [A-Z]-)", " minus"),
     (r"\b[A-Z](?:-[A-Z]){2,}\b", lambda m: _spelled(m[0])),

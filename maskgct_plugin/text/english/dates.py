@@ -3,7 +3,7 @@
 import re
 
 from maskgct_plugin.text.english.numerals import in_pairs, number, ordinal, plural
-from maskgct_plugin.text.english.units import counted
+from maskgct_plugin.text.english.units import PLURAL, counted
 from maskgct_plugin.text.rules import Rule, following, one_of, preceding
 
 _MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
@@ -14,7 +14,6 @@ _DAY = r"(0?[1-9]|[12]\d|3[01])(?:st|nd|rd|th)?"
 _YEAR = r"(?:1[1-9]|20)\d\d"
 _HALF = r" ?(?P<half>[aApP])(?:\.[mM]\b(?:\.(?!\s*$| [A-Z](?![A-Z]*T\b|[a-z]+day)))?|[mM]\b)"
 _BEFORE_YEAR = rf"\b(?i:in|since|by|until|till|from|of|year|before|after|during|the|(?:{_MONTH}).*)"
-_PLURAL = r"(?!(?:is|was|has|as|his|its|this)\b)(?:[a-z]+s|people|men|women|children|feet)\b"
 _AFTER_TIME = one_of("from train bus on in.the that this sharp tonight tomorrow every GMT BST")
 _TIMED = one_of("took in of lasted")
 
@@ -65,7 +64,7 @@ def _span(match: re.Match[str]) -> str:
 def _year_or_quantity(match: re.Match[str]) -> str:
     """In "sold 1234 tickets" it is a count; in "in 1234 kings ruled" and alone, a year."""
     is_dated = re.search(rf"{_BEFORE_YEAR} $", preceding(match))
-    counts = re.match(f" {_PLURAL}", following(match))
+    counts = re.match(f" {PLURAL}", following(match))
     return number(match[0]) if counts and not is_dated else in_pairs(match[0])
 
 
@@ -82,7 +81,7 @@ DATE_RULES: tuple[Rule, ...] = (
     (r"\b(?P<month>\d\d?)([-/.])(?P<day>\d\d?)\2(?P<year>(?:19|20)\d\d)\b", _date),
     (r"\b(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>\d{4}|\d\d)\b", _date),
     (rf"(?:\b[Tt]he )?(?<![\d.,/:-])\b(?:{_DAY}{_TO})?{_DAY} ({_MONTH})\b", _days_of_month),
-    (rf"\b({_MONTH}) {_DAY}(?:{_TO}{_DAY}(?! {_PLURAL}))?\b(?![.,:]\d)", _month_and_days),
+    (rf"\b({_MONTH}) {_DAY}(?:{_TO}{_DAY}(?! {PLURAL}))?\b(?![.,:]\d)", _month_and_days),
     (rf"\b({_TIMED}) (\d\d?):([0-5]\d):([0-5]\d)\b", _span),
     (r"\b(\d\d?):([0-5]\d):([0-5]\d)\b", lambda m: f"{m[1]}:{m[2]} and {int(m[3])} sec"),
     (rf"(\b(?i:at|the|until|till) \d\d?)\.(?=[0-5]\d(?:[,.]?$|, | {_AFTER_TIME}\b))", r"\1:"),

@@ -13,7 +13,7 @@ _NOT_A_QUESTION = r"(?i:(?<!\bdid )(?<!\bdoes )(?<!n't )(?<!ould )(?<!\bwill )(?
 _CONTEXTS = (
     ("red", rf"{_NOT_A_QUESTION}\b(?i:he|she) (?:[a-z]+ly |then )?", "read", ""),
     ("red", r"\b(?:sign|note|letter|message|headline|statement|label|card|banner) ", "read", ""),
-    ("red", r"\b[a-z]{3,}ed (?:(?!to\b)[a-z]+,? ){0,4}and ", "read", ""),
+    ("red", r"\b[a-z]{3,}ed (?:(?!to\b)[a-z]+,? ){0,4}(?:and |(?<=, ))", "read", ""),
     (
         "led",
         r"\b(?:(?:made|lumps?|tons?|traces|levels) of|molten|like|heavy as|contains?) ",

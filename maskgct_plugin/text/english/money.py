@@ -3,7 +3,7 @@
 import re
 
 from maskgct_plugin.text.english.numerals import NUMBER, number
-from maskgct_plugin.text.english.units import counted, describes_noun
+from maskgct_plugin.text.english.units import PLURAL, counted, describes_noun
 from maskgct_plugin.text.rules import Rule, any_of, table
 
 _CURRENCIES = {
@@ -24,7 +24,7 @@ _COUNTRIES = table(
 _SIGN = rf"(?:\b(?P<country>{any_of(_COUNTRIES)})(?=\$))?(?P<sign>[{CURRENCY_SIGNS}])"
 _SCALE = rf"(?P<scale>(?i: (?:thousand|[mb]illion|trillion|bn)|{any_of(SCALES)})\b)?"
 # The start of a range, as in "$5-10"; but not in "gave $5 to 10 people".
-_LEAST = rf"(?:(?P<least>{NUMBER}) to (?![\d,.]+ (?:[a-z]+s|people)\b))?"
+_LEAST = rf"(?:(?P<least>{NUMBER}) to (?![\d,.]+ {PLURAL}))?"
 
 
 def _money(match: re.Match[str]) -> str:

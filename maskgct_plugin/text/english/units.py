@@ -48,6 +48,7 @@ _NOT_NOUN = one_of(
     r"""a an and as at by for from he in is it of on or she that they to was we which you I with
     between \w+ed"""
 )
+PLURAL = r"(?!(?:is|was|has|as|his|its|this|plus|\w+ss|\w+wards)\b)(?:[a-z]+s|people|(?:wo)?men)\b"
 COMPASS = table(
     "N=north, S=south, E=east, W=west, NE=northeast, NW=northwest, SE=southeast, SW=southwest"
 )
@@ -72,7 +73,10 @@ def describes_noun(match: re.Match[str]) -> bool:
 
 
 def _measure(match: re.Match[str]) -> str:
-    is_one = match[1] == "1" or bool(match[2]) or describes_noun(match)
+    is_size = re.fullmatch(" ?(?:[cmk]?m|ft|V|W|[MGT]B)", match[3]) and re.match(
+        rf" {PLURAL}", following(match)
+    )  # "8 mm holes", but not "2 kg apples"
+    is_one = match[1] == "1" or bool(match[2] or is_size) or describes_noun(match)
     return f"{match[1]} {_name(match[3], is_one)}"
 
 

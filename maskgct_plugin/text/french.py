@@ -28,7 +28,7 @@ _SHORT_FORMS = table(
     av. J.-C.=avant Jésus-Christ, apr. J.-C.=après Jésus-Christ, ap. J.-C.=après Jésus-Christ,
     env.=environ, tél.=téléphone, Tél.=téléphone, av.=avenue, bd=boulevard, Bd=boulevard,
     arr.=arrondissement, éd.=édition, réf.=référence, Réf.=référence, max.=maximum, hab.=habitants,
-    vs=versus, Cie=compagnie, n°=numéro, N°=numéro, §=paragraphe, c. à s.=c. à soupe,
+    vs=versus, Cie=compagnie, n°=numéro, N°=numéro, §=paragraphe, Ø=diamètre, c. à s.=c. à soupe,
     c. à c.=c. à café, s.v.p.=s'il vous plaît, SVP=s'il vous plaît, RDV=rendez-vous, janv.=janvier,
     févr.=février, avr.=avril, juil.=juillet, oct.=octobre, nov.=novembre, déc.=décembre,
     lun.=lundi, mar.=mardi, ven.=vendredi, sam.=samedi, dim.=dimanche"""
@@ -54,14 +54,19 @@ _UNITS = table(
     Mds€=milliard d'euros, M$=million de dollars, Md$=milliard de dollars, Mds$=milliard de dollars,
     Md=milliard, Mds=milliard"""
 )
-# A number that ends in one agrees with its noun. These nouns and endings are feminine.
-_FEMININE = one_of(
-    r"""heure page fois nuit maison place chambre femme fille classe salle table pomme tasse livre
-    minute seconde semaine tonne personne école ville voix ligne cuillère pièce bouteille équipe
-    rose gousse tranche feuille boîte pile dose goutte gélule carte part victime commune entreprise
-    famille marche médaille victoire étape tomate orange banane région œuvre porte prise vis
-    \w+(?:tion|sion|ture|ette|otte|elle|ence|ance|[cnr]ée|ité|ie|ière|euse|trice|ine)"""
+# A number that ends in one agrees with its noun. Most nouns in "e" are feminine, but not these.
+_NOT_FEMININE = one_of(
+    rf"""\w*(?:[^pclgm]age|[^i]mage|illage|ège|isme|ème|[èi]tre|ogue|gramme|aire|cle|ble|phone|iste|aste)
+    homme groupe membre élève verre poste véhicule service exemple modèle ministre navire texte
+    compte arbre musée lycée volume cube tube filtre casque disque moule timbre centime hectare
+    stade centre site type code pouce signe dimanche incendie adulte jeune malade athlète pilote
+    contre entre comme chaque une elle cette quelque [a-z]{{1,2}}e? que {_MONTHS}"""
 )
+_FEMININE = one_of(
+    rf"""(?!{_NOT_FEMININE}s?\b)[a-zà-ÿœ]+(?:e|[st]ion|ité) table fois nuit maison voix part clé vis
+    fleur couleur dent main saison chanson leçon région loi noix eau"""
+)
+_LABELS = one_of("page ligne figure numéro étape zone voie salle chambre niveau tableau Ligue")
 _NUMBERED = one_of("chapitre tome livre acte scène partie titre annexe article phase type")
 # num2words misspells the first kind, and espeak-ng misreads the others.
 _ORDINAL_SPELLINGS = (("tsième", "tième"), ("huitième", "huittième"), ("dix-neuv", "diz-neuv"))
@@ -93,6 +98,8 @@ def _time(match: re.Match[str]) -> str:
 
 
 def _feminine(match: re.Match[str]) -> str:
+    if re.search(rf"\b(?i:{_LABELS}|{_NUMBERED}) $", preceding(match)):
+        return match[0]
     return re.sub("un$", "une", num2words(int(match[0]), lang="fr"))
 
 
@@ -119,7 +126,7 @@ _RULES: Sequence[Rule] = (
     (r"(?<=[a-zé])(?:·\w{1,5}(?:·(s))?\b|\((?:e|ne|s)\)(s?))", lambda m: m[1] or m[2] or ""),
     # After an apostrophe espeak-ng takes a short acronym for a word.
     (
-        r"(?<=\b[ldLD]')(?!(?:AN|OR|ONU|UN|UNE|EAU|AIR|ART|AMI|EST|USE)\b)[A-Z]{2,3}\b(?! [A-Z]{2})",
+        r"(?<=\b[ldLD]')(?!(?:AN|OR|ONU|UNE?|EAU|AIR|ART|AMI|EST)\b)[A-Z]{2,3}\b(?! [A-Z]{2})",
         lambda m: " ".join(m[0]),
     ),
     (
@@ -145,6 +152,10 @@ _RULES: Sequence[Rule] = (
     (rf"(?<![\d/])(\d{{1,3}})/(?=\d{{1,3}}\b(?!/| (?:{_MONTHS})))", r"\1 sur "),
     (rf"(?<![\d,.])\d{{0,5}}(?<![179])1(?=(?: (?:à|ou) \d)? {_FEMININE}s?\b)", _feminine),
     (r"(?<![\d,.])\b1(?= [aeéiouœ]\w+)(?! (?:et|ou|au|est|en)\b)", "un"),  # for its liaison
+    (
+        r"(\b(?:\d|\d\d|[Ll]a|[LlDdCc]es|[Uu]ne|deux|quatre|de|chaque) vis)\b(?!-)",
+        r"\1se",
+    ),  # a screw
     (r"(?<=[a-z])-y\b", "-i"),  # which espeak-ng would take for the letter
 )
 # A hyphen tells espeak-ng of a liaison, as in "dit-elle", or of one word, as in "est-ce".

@@ -45,7 +45,7 @@ _SHORT_FORMS = table(
     Prof.=Professor, Dipl.-Ing.=Diplom-Ingenieur, Hr.=Herr, Frl.=Fräulein, Mr.=Mister, Mrs.=Missis,
     St.=Sankt, Str.=Straße, Hbf.=Hauptbahnhof, Hbf=Hauptbahnhof, Co.=Co, Aufl.=Auflage,
     Hrsg.=Herausgeber, Anm.=Anmerkung, Std.=Stunden, Mio.=Millionen, Mio=Millionen, Mrd.=Milliarden,
-    Mrd=Milliarden, §=Paragraf, §§=Paragrafen"""
+    Mrd=Milliarden, §=Paragraf, Ø=Durchmesser, §§=Paragrafen"""
 )
 _BEFORE_NUMBERS = table(
     """S.=Seite, Abs.=Absatz, Art.=Artikel, Abb.=Abbildung, Kap.=Kapitel, Bd.=Band, Tab.=Tabelle,
@@ -144,7 +144,7 @@ _RULES: Sequence[Rule] = (
         lambda m: {"OG": "Obergeschoss", "UG": "Untergeschoss"}.get(m[1], m[1]),
     ),
     (
-        rf"^()({ROMAN})(?=\.?$)|\b({_NUMBERED} )({ROMAN})\b",
+        rf"^()({ROMAN})(?=\.?$|\. (?:Der|Die|Das|Eine?) )|\b({_NUMBERED} )({ROMAN})\b",
         lambda m: f"{m[3] or ''}{roman_value(m[2] or m[4])}",
     ),
     (DATE, _date),

@@ -27,7 +27,7 @@ _FRENCH = table(
     """ONU=Onu, INSEE=Inssé, Insee=Inssé, LED=lède, CAC=Cac, PIN=pine, SIM=sime, OCDE=O C D E,
     IA=I A, e-mail=imèle, e-mails=imèles, email=imèle, wifi=ouifi, Hum=Heum, hum=heum, Chut=Chute,
     chut=chute, Rouen=Rouan, Reims=Rince, Metz=Messe, jadis=jadisse, porc=por, porcs=pors,
-    respect=respè, aspect=aspè, aspects=aspès"""
+    respect=respè, suspect=suspè, suspects=suspès, aspect=aspè, aspects=aspès"""
 )
 # Only these are safe at the end of a compound: "etage" also ends "Reisetage".
 _IN_COMPOUNDS = r"(?<=\w{4})(?=code|konzern|medaille|garage|branche)"

@@ -21,6 +21,7 @@ _CHINESE_DIGIT = "|(?<![^，。、；：“])[0-9]"
 _BEFORE_RUNS: tuple[Rule, ...] = (
     (r"^(第\w{1,6}[章回节部卷])\s+(?=\w)", r"\1，"),
     (r"[(（]([^()（）]+)[)）](?![-+*/×÷=])", between_commas),
+    (rf"(?<=[{HAN}”】」]) ?(?:-?>|→) ?(?=[{HAN}“【「])", "，"),  # a path through menus
     *LATIN_RULES,
 )
 # The published model has a gap between English and Chinese only after one of these.

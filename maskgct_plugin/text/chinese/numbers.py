@@ -6,6 +6,7 @@ import re
 from wetext import Normalizer
 
 from maskgct_plugin.text.rules import Rule, any_of, one_of, rewrite, table
+from maskgct_plugin.text.symbols import HAN
 
 _UNITS = table(
     """μm=微米, nm=纳米, m2=平方米, m²=平方米, km2=平方公里, km²=平方公里, m3=立方米, m³=立方米,
@@ -15,7 +16,7 @@ _UNITS = table(
     mmHg=毫米汞柱, N·m=牛米, rpm=转每分钟"""
 )
 _UNIT = rf"({any_of(_UNITS)})(?![A-Za-z0-9])"
-_PER = one_of("[天日周月年人次件台份斤吨升股桶晚] 小时 分钟 [平立]方米 公[斤里] 千克")
+_PER = one_of("[天日周月年人次件台份斤吨升股桶晚分秒] 小时 [平立]方米 公[斤里] 千克")
 _DIGITS = str.maketrans("0123456789", "零一二三四五六七八九")
 _CODE = str.maketrans("0123456789-", "零幺二三四五六七八九,")
 _BEFORE_CODE = one_of(
@@ -24,12 +25,8 @@ _BEFORE_CODE = one_of(
 _AFTER_CODE = one_of("号?房间 室 会议室 教室 病房 次列车 次?航班 [国省]道 网站 热线 大促")
 _EMERGENCY = one_of("报警 急救 民警 指挥 接警 救护 消防 电话")
 _AFTER_SCORE = one_of("的比分 [战击获险大惜完力]?[胜负败平] 不敌 领先 落后 逆转")
-# Before these, 2 counts things, and is 两.
-_COUNTED = one_of(
-    """[个种位名人只条件张本台辆家次遍倍份项部场座支把块片粒颗杯瓶碗袋包盒箱双对套间门篇首句节]
-    [枚架艘所起例类款组批轮届趟天周岁成点米克吨升斤伏瓦秒勺匙滴] 年(?!级) 小时 分钟 公[里斤]
-    [厘毫][米升克]"""
-)
+# Before these, 2 names a place in an order, and is 二. Before other words it counts, and is 两.
+_RANKED = one_of("[月日号楼级期班栋幢路线两折比] 单元 年级 季度")
 _RANGE = "(?:——|[-–—~])"
 _WHOLE = "(?<![0-9.])"
 
@@ -54,6 +51,7 @@ def _decimal(match: re.Match[str]) -> str:
 # These take Latin letters, and so come before the text is cut by script.
 LATIN_RULES: tuple[Rule, ...] = (
     (rf"(?<=[0-9万亿]) ?{_UNIT}", lambda m: _UNITS[m[1]]),
+    (r"(?<=[伏/])([0-9.]+) ?A(?![A-Za-z0-9])", r"\1安"),
     (rf"(?<=[克升米瓦元次转时])/{_UNIT}", lambda m: f"每{_UNITS[m[1]]}"),
     (r"(?<=[A-Z])[0-9]{3,5}(?![万亿元.%0-9A-Za-z])", _as_code),  # a model
     (r"(?:(?<=[A-Z歼运直轰苏])|(?<=东风)|(?<=米格))-(?=[0-9])", ""),
@@ -91,8 +89,11 @@ _RULES: tuple[Rule, ...] = (
     (r"(?<=[0-9]:[0-9]{2})分", ""),
     (rf"{_WHOLE}0:(?=[0-5][0-9])([0-9]{{2}})", r"零点\1分"),
     # The library says 两 for some that name a place in an order, and 二 for some counts.
-    (rf"(?<=第)2(?![0-9.])|{_WHOLE}2(?=[月日号楼]|单元|年级)", "二"),
-    (rf"{_WHOLE}(?<![:/比月])2(?=(?:到[0-9])?{_COUNTED})", "两"),
+    (rf"(?<=第)2(?![0-9.])|{_WHOLE}2(?={_RANKED})", "二"),
+    (
+        rf"{_WHOLE}(?<![:/比月图表骤期乘])2(?=到[0-9]|(?![的和与或至加减乘除等是为所中])[{HAN}])",
+        "两",
+    ),
     (rf"{_WHOLE}[0-9]+(?:\.[0-9]+){{2,}}", lambda m: m[0].replace(".", "点")),
     # The library misreads "10.5" as a date, "120" as a number to call, and "约1/4".
     (rf"{_WHOLE}(?<![$¥€£-])([0-9]{{1,9}})(\.[0-9]++)(?![%°a-z/])", _decimal),

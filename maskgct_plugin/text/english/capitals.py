@@ -20,11 +20,11 @@ _SHORT_WORDS = frozenset(
         cab can cap car cat cow cry cup cut dad day did die dig dim do dog dot dry due ear eat egg
         end eye fan far fat fax fed fee few fit fix fly fog for fox fun gap gas get go god got gun
         guy ha had has hat he hen her hey hi hid him his hit hot how huh ice if ill in ink is its
-        jam jet job joy key kid law lay leg let lid lie lip lit log lot low mad man map may me men
-        met mix mom mud mum my net new no nor not now nut odd of off oh oil old on one or our out
-        owe own pay pen pet pie pig pin pop pot put ram ran rat raw red rid rip row run sad sat
-        saw say sea see set she shy sin sir sit six sky so son sum sun tab tag tap tax tea ten the
-        tie tip to toe too top toy try two up use van war was way we web wet why win won wow yes
+        jam jet job joy key kid law lay leg let lid lie lip lit log lot low mad man map max may me
+        men met min mix mom mud mum my net new no nor not now nut odd of off oh oil old on one or
+        our out owe own pay pen pet pie pig pin pop pot put ram ran rat raw red rid rip row run sad
+        sat saw say sea see set she shy sin sir sit six sky so son sum sun tab tag tap tax tea ten
+        the tie tip to toe too top toy try two up use van war was way we web wet why win won wow yes
         yet you zip zoo""",
     )
 )

@@ -68,7 +68,7 @@ def counted(count: str, word: str) -> str:
 
 def describes_noun(match: re.Match[str]) -> bool:
     """Whether an amount is singular, as in "a five dollar bill"."""
-    has_article = re.search(r"\b(?i:an?|the|its|his|her|their|your) $", preceding(match))
+    has_article = re.search(r"\b(?i:an?|one|each|the|its|his|her|their|your) $", preceding(match))
     return bool(has_article and re.match(rf" (?!{_NOT_NOUN}\b)[A-Za-z]", following(match)))
 
 

@@ -101,7 +101,7 @@ def units(words: Mapping[str, str], inflect: Callable[[str, str], str], per: str
     return (
         (r"(?<=[lLh])/(?=100 ?km)", f" {per} "),
         (
-            rf"({NUMBER}(?: {_SCALE}(?: de)?)?)[ -]?{unit}",
+            rf"({NUMBER}(?: \d/\d| {_SCALE}(?: de)?)?)[ -]?{unit}",
             lambda m: (
                 inflect(m[1], words.get(m[2], m[2]))
                 + " " * m.string[m.end() : m.end() + 1].isalnum()

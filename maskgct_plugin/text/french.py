@@ -24,7 +24,7 @@ _SHORT_FORMS = table(
     """M.=monsieur, MM.=messieurs, Mr.=monsieur, Mr=monsieur, Mme=madame, Mmes=mesdames,
     Mlle=mademoiselle, Mlles=mesdemoiselles, Dr=docteur, Dre=docteure, Pr=professeur,
     Mgr=monseigneur, Cdt=commandant, Lt=lieutenant, St=saint, Ste=sainte, etc.=etcétéra,
-    p. ex.=par exemple, ex.=exemple, c.-à-d.=c'est-à-dire, cf.=confer, Cf.=confer,
+    p. ex.=par exemple, ex.=exemple, c.-à-d.=c'est-à-dire, cf.=confère, Cf.=confère,
     av. J.-C.=avant Jésus-Christ, apr. J.-C.=après Jésus-Christ, ap. J.-C.=après Jésus-Christ,
     env.=environ, tél.=téléphone, Tél.=téléphone, av.=avenue, bd=boulevard, Bd=boulevard,
     arr.=arrondissement, éd.=édition, réf.=référence, Réf.=référence, max.=maximum, hab.=habitants,

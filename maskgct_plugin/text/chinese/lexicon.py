@@ -14,6 +14,7 @@ from maskgct_plugin.errors import IncompleteWarning, MaskGCTError, first_line, w
 from maskgct_plugin.text.files import read_lines, read_text
 
 _CONTEXT = 255  # characters on each side; the network is a BERT of 512 positions
+_MARK = re.compile("[,.?!;:…]")
 # Common polyphones that pypinyin misreads where they are a word of their own.
 _BY_NEIGHBOURS = {
     "(?<=[^,.?!;:是在要并也都])为(?=[零一二两三四五六七八九十百负每,:]|$)": "wei2",
@@ -54,7 +55,9 @@ class Lexicon:
                 for context, reading in _BY_NEIGHBOURS.items():
                     if re.compile(context).match(text, at):
                         return reading
-        return _by_pypinyin(text)[at]
+        # pypinyin looks no further than a word, and is slow, so it gets one clause.
+        before, after = _MARK.split(text[:at])[-1], _MARK.split(text[at:], 1)[0]
+        return _by_pypinyin(before + after)[len(before)]
 
     @functools.cached_property
     def _network(self) -> Callable[[str, int], str] | str:

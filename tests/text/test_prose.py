@@ -98,6 +98,11 @@ def test_a_dialogue_tag_or_a_title_does_not_end_a_sentence(text):
     assert [passage.text for passage in split_text(text, "en")[0]] == [text]
 
 
+def test_a_footnote_mark_between_sentences_is_not_said():
+    passages, _ = split_text("He had been there since 1866.² The town knew nothing of it.", "en")
+    assert read_aloud(passages[-1].text, "en")[0] == "The town knew nothing of it."
+
+
 def test_a_scene_break_is_a_longer_pause_and_captions_are_clean(nano, voice):
     text = "It **ends** here.[1]\n\nSo [it](a.html) does.\n\n* * *\n\nNow it starts."
     first, second, third = nano.synthesize(text, voice=voice, preset="fast").pieces

@@ -84,7 +84,7 @@ class Job:
             run,
             set(components_of(form)),
             [*own, *(field.heard for field in clips.values())],
-            show_progress="hidden",
+            show_progress_on=self._start,  # which shows none; the message would be covered
             api_visibility="private",
             concurrency_limit=None,
         ).failure(None, None, list(failed), js=f"() => {json.dumps(list(failed.values()))}")

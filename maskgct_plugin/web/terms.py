@@ -19,6 +19,7 @@ _TERMS = {
     r"\bthe source\b": "the original",
     r"\bthe background\b": "the music and effects track",
     r"\bthe audio\b": "the recording",
+    r"\{word=phones\}": "{word=IPA}",
     r"\bphones\b": "speech sounds",
     r"\bT2S\b": "the model",
 }

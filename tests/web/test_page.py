@@ -1,121 +1,373 @@
 """The studio page, in Chromium."""
 
+import csv
 import io
+import logging
 import re
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from unittest import mock
 
+import av
+import httpx
 import numpy as np
 import pytest
 import soundfile
 from playwright.sync_api import expect
-from servers import ASR, SETTING, serving
+from servers import ASR, SETTING
 
-from maskgct_plugin import MaskGCT
+from maskgct_plugin import MaskGCT, Voice
 from maskgct_plugin.audio.recording import Recording
+from maskgct_plugin.checkpoints import hub
 from maskgct_plugin.choices import PRESETS
-from maskgct_plugin.web.actions import RECORDED
+from maskgct_plugin.errors import OUT_OF_MEMORY
+from maskgct_plugin.synthesis import asr
+from maskgct_plugin.web import server as server_module
+from maskgct_plugin.web.api import Service
+from maskgct_plugin.web.library import NEW
+from maskgct_plugin.web.terms import in_page_terms
+from maskgct_plugin.web.voices import Voices
 
 UPLOAD = re.compile(r"/gradio_api/upload(\?|$)")
+VOICE = "A recording of the voice"
+PATIENCE = 90_000
+
+
+@pytest.fixture(scope="module")
+def tts():
+    return MaskGCT.from_pretrained("nano", device="cpu", asr=ASR)
 
 
 @pytest.fixture
-def studio(server, page):
-    page.goto(server.url)
-    expect(page.get_by_text("only with its owner's consent")).to_be_visible(timeout=60_000)
+def serve(tts, voice, tmp_path, monkeypatch):
+    """Start the server in this process, where a test can watch its model. It gives its address."""
+    monkeypatch.setenv("GRADIO_TEMP_DIR", "")  # which the server sets
+    monkeypatch.setattr(server_module, "gc", mock.Mock())
+    monkeypatch.setattr(server_module, "_LAST_PIECE_SECONDS", None)  # or it could end the process
+    voice.save(tmp_path / "voices/Ann.safetensors")
+    is_over = threading.Event()
 
-    def open_tab(name):
-        page.get_by_role("tab", name=name).click()
-        return page.get_by_role("tabpanel").filter(visible=True)
+    class Server(server_module.Server):
+        async def on_tick(self, counter):
+            return await super().on_tick(counter) or is_over.is_set()
 
-    return open_tab
+    def start(preset="fast"):
+        service = Service(tts, "nano", tts.preset(preset), Voices(tmp_path / "voices"), None)
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        running = stack.enter_context(ThreadPoolExecutor(1))
+        stack.callback(running.submit(server_module.serve, service, listener, None).result)
+        stack.callback(is_over.set)
+        return f"http://127.0.0.1:{listener.getsockname()[1]}"
 
-
-def upload(tab, label, file):
-    block = tab.locator(".block", has=tab.page.get_by_text(label, exact=True)).last
-    with tab.page.expect_response(UPLOAD):
-        block.locator("input[type=file]").first.set_input_files(file)
-    expect(block.get_by_role("button", name="Clear").first).to_be_visible()
-
-
-def choose_ann(tab):
-    tab.get_by_label("Voice", exact=True).click()
-    tab.page.get_by_role("option", name="Ann").click()
-
-
-def result_of(tab, button, remark, tmp_path):
-    """Press the button, and download what comes of it."""
-    tab.get_by_role("button", name=button).click()
-    expect(tab.get_by_label("Remarks")).to_have_value(re.compile(remark), timeout=90_000)
-    with tab.page.expect_download() as download:
-        tab.get_by_label("Download").last.click()
-    download.value.save_as(tmp_path / "result.wav")
-    expect(tab.locator("canvas").last).to_be_visible()
-    tab.page.screenshot(path=tmp_path / "page.png", full_page=True)
-    return Recording.read(tmp_path / "result.wav", 60)
+    monkeypatch.setattr(server_module, "Server", Server)
+    with ExitStack() as stack:
+        yield start
 
 
-def test_the_speak_tab(studio, prompt, tmp_path):
-    tab = studio("Speak")
-    tab.get_by_label("Text", exact=True).fill("Hello, and welcome to the studio.")
-    tab.get_by_role("button", name="Speak the text").click()
-    expect(tab.page.get_by_text("give a recording of the voice").first).to_be_visible()
-    tab.page.locator(".toast-close").first.click()
-    upload(tab, "A recording of the voice", prompt[0])
-    tab.get_by_label("What it says").fill(prompt[1])
-    assert 1 < result_of(tab, "Speak the text", "seed", tmp_path).seconds < 4
+@pytest.fixture
+def heard(tts, monkeypatch):
+    """It counts the runs of ASR."""
+    model = tts.synthesizer.asr
+    monkeypatch.setattr(model, "transcribe", spy := mock.Mock(wraps=model.transcribe))
+    return spy
 
 
-def test_what_is_on_screen_is_what_is_used(studio, prompt):
-    tab = studio("Speak")
-    picker, said = tab.get_by_label("Voice", exact=True), tab.get_by_label("What it says")
-    choose_ann(tab)
-    upload(tab, "A recording of the voice", prompt[0])
-    expect(picker).to_have_value(RECORDED)
-    said.fill(prompt[1])
-    tab.get_by_role("button", name="Clear").first.click()
+def load(page, url):
+    """The page's last step at loading is to list the voices."""
+    page.set_default_timeout(PATIENCE)
+    with page.expect_response("**/run/predict*"):
+        page.goto(url)
+
+
+def unfold(control, field):
+    """Gradio sets the fields that it has just made to their first values, a frame later."""
+    control.click()
+    field.wait_for()
+    field.evaluate("() => new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
+
+
+def open_tab(page, name):
+    button = page.get_by_role("button", name=f"{name} the")
+    unfold(page.get_by_role("tab", name=name), button)
+
+
+def field(page, label):
+    return page.get_by_label(label, exact=True).filter(visible=True)
+
+
+def choose(page, name):
+    page.get_by_role("radio", name=name, exact=True).check()
+
+
+def block(page, label):
+    return page.locator(
+        ".block:not(:has(.block))", has=page.get_by_test_id("block-label").filter(has_text=label)
+    )
+
+
+def upload(page, label, file):
+    with page.expect_response(UPLOAD):
+        block(page, label).locator("input[type=file]").first.set_input_files(file)
+    block(page, label).get_by_role("button", name="Clear").first.wait_for()
+
+
+def clear(page, label):
+    block(page, label).get_by_role("button", name="Clear").first.click()
+
+
+def message(page, text, role="status"):
+    page.get_by_role(role).filter(has_text=re.compile(text, re.DOTALL), visible=True).wait_for()
+
+
+@contextmanager
+def whole_job(page):
+    """Wait for the end of the job's event stream, before which Gradio takes no other click."""
+
+    def note(request):
+        if "/queue/data" in request.url:
+            page.evaluate("window.hasEnded = true")
+
+    page.evaluate("window.hasEnded = false")
+    with ExitStack() as stack:
+        for event in ("requestfinished", "requestfailed"):  # the page may be first to close it
+            page.on(event, note)
+            stack.callback(page.remove_listener, event, note)
+        yield
+        page.wait_for_function("window.hasEnded")
+
+
+def press(page, button, answer, role="status"):
+    with whole_job(page):
+        page.get_by_role("button", name=button).click()
+    message(page, answer, role)
+
+
+def download(link, folder):
+    with link.page.expect_download() as started:
+        link.click()
+    started.value.save_as(path := folder / started.value.suggested_filename)
+    return path
+
+
+def result_of(page, button, answer, folder):
+    press(page, button, answer)
+    return Recording.read(download(field(page, "Download").last, folder), 60)
+
+
+def write_webm(path, recording, with_picture=False):
+    with av.open(path, "w") as file:
+        sound = file.add_stream("libopus", 48_000, layout="mono")
+        if with_picture:
+            picture = file.add_stream("libvpx", 1, width=16, height=16)
+            for _ in range(round(recording.seconds)):
+                black = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
+                file.mux(picture.encode(black))
+        frame = av.AudioFrame.from_ndarray(recording.at_rate(48_000)[None], "flt", "mono")
+        frame.rate, frame.pts = 48_000, 0
+        file.mux([*sound.encode(frame), *sound.encode(None)])
+    return path
+
+
+def write_srt(path, *cues):
+    times = "00:00:{:06.3f} --> 00:00:{:06.3f}"
+    path.write_text(
+        "".join(f"{n}\n{times.format(*c[:2])}\n{c[2]}\n\n" for n, c in enumerate(cues, 1)), "utf-8"
+    )
+    return path
+
+
+def test_a_recording_is_tried_and_outlasts_a_reload(serve, page, voice, heard, tmp_path):
+    load(page, url := serve())
+    text, said = field(page, "Text"), field(page, "What it says")
+    text.fill("Hello, and welcome.")
+    press(page, "Speak the text", "There is no voice yet", "alert")
+    upload(page, VOICE, write_webm(tmp_path / "me.webm", voice.recording))
+    usual = result_of(page, "Speak the text", "Seed", tmp_path)
+    expect(said).to_have_value(re.compile("morning train"))
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+    load(page, url)
+    expect(text).to_have_value("Hello, and welcome.")
+    expect(said).to_have_value(re.compile("morning train"))
+    page.get_by_label("number input for Speed").fill("0.5")
+    slow = result_of(page, "Speak the text", "Seed", tmp_path)
+    assert slow.seconds == pytest.approx(2 * usual.seconds, abs=0.1) and heard.call_count == 1
+
+    clear(page, VOICE)
     expect(said).to_have_value("")
     said.fill("Typed before its recording.")
-    upload(tab, "A recording of the voice", prompt[0])
+    soundfile.write(tmp_path / "my prompt.wav", np.zeros(24_000), 24_000)
+    upload(page, VOICE, tmp_path / "my prompt.wav")
+    press(page, "Speak the text", "^The recording of the voice “my prompt.wav” is silent", "alert")
     expect(said).to_have_value("Typed before its recording.")
-    choose_ann(tab)
-    expect(tab.get_by_role("button", name="Clear")).to_have_count(0)
-    expect(said).to_have_value("")
+    expect(page.get_by_text("s of speech").or_(block(page, "Result"))).to_be_hidden()
 
 
-def test_the_dub_tab(studio, tmp_path):
-    text = "Hi <img src=x onerror=alert(1)>"
-    (tmp_path / "a.srt").write_text(f"1\n00:00:01,000 --> 00:00:09,000\n{text}\n")
-    tab = studio("Dub")
-    tab.page.on("dialog", lambda _: pytest.fail("a cue ran as a script"))
-    choose_ann(tab)
-    upload(tab, "Subtitles: SRT, WebVTT or ASS", tmp_path / "a.srt")
-    assert result_of(tab, "Dub the subtitles", "1 cues", tmp_path).seconds == 9
-    assert not tab.locator("img[src=x]").count()
+def test_a_voice_is_kept_for_all_tabs_and_deleted(serve, page, prompt, tmp_path):
+    load(page, url := serve())
+    load(other := page.context.new_page(), url)
+    ann = (tmp_path / "voices/Ann.safetensors").read_bytes()
+    upload(page, VOICE, prompt[0])
+    field(page, "What it says").fill(prompt[1])
+    for name, refusal in {"aNN": "already a voice 'Ann'", "../Bob": "A name cannot"}.items():
+        field(page, "Name").fill(name)
+        press(page, "Keep the voice", refusal, "alert")
+    field(page, "Name").fill(" Zoë  2.0 ")
+    press(page, "Keep the voice", "Zoë 2.0 is kept")
+    expect(page.get_by_role("radio", name="Zoë 2.0")).to_be_checked()
+    expect(block(page, VOICE)).to_be_hidden()
+    assert Voice.load(kept := tmp_path / "voices/Zoë 2.0.safetensors").text == prompt[1]
+    assert "Zoë 2.0" in httpx.get(f"{url}/v1/audio/voices", trust_env=False).text
+
+    other.evaluate("dispatchEvent(new Event('focus'))")
+    choose(other, "Zoë 2.0")
+    field(other, "Text").fill("Hello.")
+    page.once("dialog", lambda question: question.dismiss())
+    page.get_by_role("button", name="Delete the voice").click()
+
+    open_tab(page, "Convert")
+    field(page, "Record audio").click()
+    page.get_by_role("button", name="Record", exact=True).click()
+    page.wait_for_timeout(2500)  # of the microphone's sound
+    with page.expect_response(UPLOAD):
+        page.get_by_role("button", name="Stop", exact=True).click()
+    field(page, "Trim audio to selection").wait_for()
+    assert result_of(page, "Convert the recording", "Seed", tmp_path).seconds > 0.5
+
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Delete the voice").click()
+    message(page, "Zoë 2.0 is deleted")
+    expect(page.get_by_role("radio", name=NEW)).to_be_checked()
+    press(other, "Speak the text", "'Zoë 2.0' has been deleted", "alert")
+    assert [file.read_bytes() for file in tmp_path.rglob("*.safetensors")] == [ann]
+    assert not kept.exists()
 
 
-def test_the_edit_tab(studio, prompt, tmp_path):
-    tab, (first, _, *rest) = studio("Edit"), prompt[1].split()
-    upload(tab, "The recording to edit, in English", prompt[0])
-    tab.get_by_label("It says").fill(prompt[1])
-    tab.get_by_label("It should say").fill(" ".join([first, "yellow", *rest]))
-    assert result_of(tab, "Edit the recording", "is now 'yellow'", tmp_path).rate == 22_050
+def test_a_job_tells_what_it_does_is_sent_once_and_stops(
+    serve, tts, page, prompt, heard, monkeypatch, caplog
+):
+    whisper, steps, joins = tts.synthesizer.asr.whisper, threading.Semaphore(0), []
+
+    def download_slowly(*_):
+        steps.acquire(timeout=PATIENCE / 1000)
+        hub.log.info("Downloading Whisper: 967 MB")
+        steps.acquire(timeout=PATIENCE / 1000)
+        return whisper
+
+    tts.synthesizer.asr.release()
+    monkeypatch.setattr(asr, "Whisper", download_slowly)
+    caplog.set_level(logging.INFO, hub.log.name)
+    load(page, serve())
+    page.on("request", lambda request: "/queue/join" in request.url and joins.append(request))
+    upload(page, VOICE, prompt[0])
+    field(page, "Text").fill("Hello.")
+    (button := page.get_by_role("button", name="Speak the text")).dblclick()
+    message(page, "Loading the speech recognition model")
+    steps.release()
+    message(page, "Downloading Whisper: 967 MB")
+    assert "%" not in page.locator("body").inner_text()
+    with whole_job(page):
+        page.get_by_role("button", name="Stop").click()
+    message(page, "Stopped")
+    steps.release()
+    button.dispatch_event("click", {"detail": 2})  # a second click that comes after the job's end
+    choose(page, "Ann")
+    press(page, "Speak the text", "Seed")  # whose turn comes after any that the first job takes
+    assert len(joins) == 2 and not heard.called
 
 
-def test_the_convert_tab_takes_the_microphone(studio, tmp_path):
-    tab = studio("Convert")
-    choose_ann(tab)
-    tab.get_by_label("Record audio").last.click()
-    tab.get_by_role("button", name="Record", exact=True).click()
-    tab.page.wait_for_timeout(2500)
-    with tab.page.expect_response(UPLOAD):
-        tab.get_by_role("button", name="Stop", exact=True).click()
-    expect(tab.get_by_label("Trim audio to selection")).to_be_visible()
-    assert result_of(tab, "Convert the recording", "seed", tmp_path).seconds > 0.5
+def test_the_dub_tab_on_a_phone(serve, page, voice, tmp_path):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.on("dialog", lambda _: pytest.fail("a cue ran as a script"))
+    load(page, serve())
+    choose(page, "Ann")
+    open_tab(page, "Dub")
+    bad = (1, 2, "Привет ${1+1} --source"), (3, 4, "Fine."), (5, 6, "Hi {pause 5s} there.")
+    upload(page, "Subtitles: SRT", write_srt(tmp_path / "bad.srt", *bad))
+    faults = r"^“bad.srt”, line 3: .*Привет \$\{1\+1\} --source.*“bad.srt”, line 11: "
+    press(page, "Dub the subtitles", faults, "alert")
+
+    clear(page, "Subtitles: SRT")
+    music = [(n / 40, (n + 1) / 40, "(music)") for n in range(36)]
+    long, script = "This line is far too long for its slot.", "Hi <img src=x onerror=alert(1)>"
+    cues = write_srt(tmp_path / "a.srt", *music, (1, 1.3, long), (1.4, 5, script))
+    upload(page, "Subtitles: SRT", cues)
+    upload(page, "The original, if any", write_webm(tmp_path / "a.webm", voice.recording, True))
+    over_original = result_of(page, "Dub the subtitles", "Seed", tmp_path)
+    shown = page.get_by_role("listitem").filter(visible=True)
+    expect(shown).to_have_text([re.compile(f"{long}.*into cue 38"), re.compile("<img.*drowned")])
+    assert all(300 < item.bounding_box()["width"] < 390 for item in shown.all())
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    report = download(page.locator("a[download='report.csv']"), tmp_path)
+    assert len(list(csv.reader(report.read_text("utf-8-sig").splitlines()))) == 39
+    with av.open(download(page.locator("a[download='dub.webm']"), tmp_path)) as video:
+        assert (len(video.streams.video), len(video.streams.audio)) == (1, 2)
+
+    choose(page, NEW)  # of which there is none
+    choose(page, "The original's voices")
+    press(page, "Dub the subtitles", "Upload the original's subtitles", "alert")
+    upload(page, "The original's subtitles", write_srt(tmp_path / "en.srt", (0, 5.5, voice.text)))
+    choose(page, "Music and effects")
+    soundfile.write(tmp_path / "music.wav", np.full(6 * 8000, 0.01), 8000)
+    upload(page, "The music and effects", tmp_path / "music.wav")
+    assert result_of(page, "Dub the subtitles", "Seed", tmp_path).rate == 8000
+    choose(page, "Nothing")
+    alone = result_of(page, "Dub the subtitles", "Seed", tmp_path)
+    assert over_original.samples[: over_original.rate // 2].any()
+    assert not alone.samples[: alone.rate // 2].any()
+
+
+def test_the_edit_tab_fills_in_what_it_hears(serve, page, prompt, heard, tmp_path):
+    load(page, serve())
+    open_tab(page, "Edit")
+    old, new = field(page, "It says"), field(page, "It should say")
+    upload(page, "The recording to edit", prompt[0])
+    press(page, "Transcribe it", "Now change the words")
+    for box in (old, new):
+        expect(box).to_have_value(re.compile("morning train.*books"))
+    press(page, "Edit the recording", "has the same words", "alert")
+    assert heard.call_count == 1
+
+    old.fill("")
+    new.fill("The yellow train was late again")
+    field(page, "Seed").fill("7")
+    edited = result_of(page, "Edit the recording", "'morning' is now 'yellow'.*Seed 7", tmp_path)
+    assert edited.rate == 22_050 and edited.seconds > 5
+    expect(old).to_have_value(re.compile(r"^The morning train was late again\W*$"))
+
+
+@pytest.mark.parametrize(
+    ("ours", "shown"),
+    [
+        (OUT_OF_MEMORY, "The GPU is out of memory."),
+        (
+            "the ASR model found no words in the prompt; give them as --prompt-text",
+            "The ASR model found no words in the recording of the voice; "
+            "type the words in “What it says”.",
+        ),
+        (
+            "'a' was not recognised: try another seed or more samples (--best-of)",
+            "'a' was not recognised: try another seed.",
+        ),
+        (
+            "the prompt's 4 phones in \"the prompt's phones: --x\"; write {word=phones}",
+            "The recording of the voice's 4 speech sounds in \"the prompt's phones: --x\"; "
+            "write {word=IPA}.",
+        ),
+        ("not spoken: (phones ring)", "Not spoken: (phones ring)."),
+    ],
+)
+def test_messages_are_reworded_but_for_the_users_own_text(ours, shown, tmp_path):
+    assert in_page_terms(ours, tmp_path) == shown
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_every_entry_point_gives_the_same_samples(name, voice, prompt, page, cli, tmp_path):
-    text = "The train was late again today. We walked along the river."
-    tts = MaskGCT.from_pretrained("nano", device="cpu", asr=ASR)
+def test_every_entry_point_gives_the_same_samples(
+    name, tts, serve, voice, prompt, page, cli, tmp_path, request
+):
+    text = "It was late. We walked."
     shared = {"seed": 5, "preset": tts.preset(name).with_settings([SETTING])}
     samples, rate = soundfile.read(prompt[0])
     soundfile.write(style := tmp_path / "style.wav", samples, round(0.9 * rate))
@@ -129,30 +381,30 @@ def test_every_entry_point_gives_the_same_samples(name, voice, prompt, page, cli
 
     def assert_all_are(speech, others):
         speech.save(tmp_path / "python.wav")
+        others.append(result_of(page, "Speak the text", "Seed 5", tmp_path).samples)
         for other in others:
             np.testing.assert_allclose(other, soundfile.read(tmp_path / "python.wav")[0], atol=1e-4)
 
-    with serving(voice, tmp_path, name) as server:
-        page.goto(server.url)
-        tab = page.get_by_role("tabpanel").filter(visible=True)
-        tab.get_by_label("Text", exact=True).fill(text, timeout=60_000)
-        tab.get_by_role("button", name="More").click()
-        tab.get_by_label("Seed").fill("5")
-        choose_ann(tab)
-        body = {"input": text, "voice": "Ann", "seed": 5, "response_format": "wav"}
-        results = by_commands("--voice", tmp_path / "voices/Ann.safetensors")
-        results.append(
-            soundfile.read(io.BytesIO(server.http.post("/v1/audio/speech", json=body).content))[0]
-        )
-        results.append(result_of(tab, "Speak the text", "seed 5", tmp_path).samples)
-        assert_all_are(tts.synthesize(text, voice=voice, **shared), results)
+    # One preset is enough to show that the command hands its options on.
+    url = request.getfixturevalue("server").url if name == "fast" else serve(shared["preset"])
+    load(page, url)
+    field(page, "Text").fill(text)
+    unfold(page.get_by_role("button", name="More"), block(page, "A recording of the manner"))
+    field(page, "Seed").fill("5")
+    choose(page, "Ann")
+    body = {"input": text, "voice": "Ann", "seed": 5, "response_format": "wav"}
+    answer = httpx.post(f"{url}/v1/audio/speech", json=body, timeout=300, trust_env=False)
+    results = by_commands("--voice", tmp_path / "voices/Ann.safetensors")
+    results.append(soundfile.read(io.BytesIO(answer.content))[0])
+    assert_all_are(tts.synthesize(text, voice=voice, **shared), results)
 
-        if name in ("studio", "paper"):  # they prepare a recording as `fast` does
-            return
-        said = prompt[1].replace("morning", "Morning")  # which tells the new remark from the old
-        upload(tab, "A recording of the voice", prompt[0])
-        upload(tab, "A recording of the manner", style)
-        tab.get_by_label("What it says").fill(said)
-        results = by_commands("--prompt", prompt[0], "--prompt-text", said, "--style-prompt", style)
-        results.append(result_of(tab, "Speak the text", "Morning", tmp_path).samples)
-        assert_all_are(tts.synthesize(text, prompt[0], said, style_prompt=style, **shared), results)
+    if name in ("studio", "paper"):  # they prepare a recording as `fast` does
+        return
+    choose(page, NEW)
+    upload(page, VOICE, prompt[0])
+    upload(page, "A recording of the manner", style)
+    field(page, "What it says").fill(prompt[1])
+    results = by_commands(
+        "--prompt", prompt[0], "--prompt-text", prompt[1], "--style-prompt", style
+    )
+    assert_all_are(tts.synthesize(text, *prompt, style_prompt=style, **shared), results)

@@ -13,6 +13,7 @@ _TERMS = {
     r", or (?:give its|see) --[a-z-]+": "",
     # Any other advice that names a flag or a command is of no use here.
     r"[;:] [^;:'\"]*(?:(?<![\w-])--[a-z]|`)[^;]*": "",
+    r"No such file or directory": "it is no longer on the server; upload it again",
     r"\bprompt text": "transcript",
     r"\bthe prompt\b": "the recording of the voice",
     r"\ba prompt\b": "a voice",

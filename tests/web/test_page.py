@@ -218,7 +218,7 @@ def test_a_voice_is_kept_for_all_tabs_and_deleted(serve, page, prompt, tmp_path)
     press(page, "Keep the voice", "Zoë 2.0 is kept")
     expect(page.get_by_role("radio", name="Zoë 2.0")).to_be_checked()
     expect(block(page, VOICE)).to_be_hidden()
-    assert Voice.load(kept := tmp_path / "voices/Zoë 2.0.safetensors").text == prompt[1]
+    assert Voice.load(tmp_path / "voices/Zoë 2.0.safetensors").text == prompt[1]
     assert "Zoë 2.0" in httpx.get(f"{url}/v1/audio/voices", trust_env=False).text
 
     other.evaluate("dispatchEvent(new Event('focus'))")
@@ -242,7 +242,6 @@ def test_a_voice_is_kept_for_all_tabs_and_deleted(serve, page, prompt, tmp_path)
     expect(page.get_by_role("radio", name=NEW)).to_be_checked()
     press(other, "Speak the text", "'Zoë 2.0' has been deleted", "alert")
     assert [file.read_bytes() for file in tmp_path.rglob("*.safetensors")] == [ann]
-    assert not kept.exists()
 
 
 def test_a_job_tells_what_it_does_is_sent_once_and_stops(
@@ -276,6 +275,11 @@ def test_a_job_tells_what_it_does_is_sent_once_and_stops(
     choose(page, "Ann")
     press(page, "Speak the text", "Seed")  # whose turn comes after any that the first job takes
     assert len(joins) == 2 and not heard.called
+
+    heard.side_effect = RuntimeError("a fault of ours")
+    choose(page, NEW)
+    press(page, "Speak the text", "^The server could not do this", "alert")
+    expect(button).to_be_enabled()
 
 
 def test_the_dub_tab_on_a_phone(serve, page, voice, tmp_path):

@@ -92,9 +92,9 @@ class Bench:
         voice = self.voice(self.items[0])
         dub = self.tts.dub(self.folder / "a.srt", voice, seed=0, preset=self.preset)
         onsets = [np.flatnonzero(dub.audio[seconds_to_samples(s) :][:9999])[0] for s in starts]
-        notes = [note.split()[0] for cue in dub.cues for note in cue.notes]
+        notes = " ".join(note for cue in dub.cues for note in cue.notes)
         print(f"{len(dub.audio) / SAMPLE_RATE:.1f} s; latest onset: sample {max(onsets)}")
-        print("Use the gap, are faster, run over:", [*map(notes.count, ("uses", "is", "runs"))])
+        print("Use the gap, are faster, run over:", [*map(notes.count, ("uses", "fast", "runs"))])
         size = seconds_to_samples(CUE_SECONDS * CUES_HEARD_TOGETHER)
         print(
             "WER of the dub:",

@@ -13,7 +13,6 @@ _FOOTNOTE = re.compile(
     rf"|(?:(?<=[^\W\d_]{{3}})|(?<={_CLOSED})|(?<=\b\d{{4}}))(?:\[\d{{1,3}}\])+(?!\()"
     # After a unit, a variable or a number other than a year, a raised digit is a power.
     rf"|(?:(?<=[^\W\d_]{{4}})|(?<={_CLOSED[:-2]}])|(?<=\b1\d{{3}})|(?<=\b20\d\d))[{_RAISED}]+(?!\w)"
-    rf"|^[{_RAISED}]+ "  # where a sentence was cut from the one that the mark follows
     r"|(?<=[a-z]{4}[.?!])\d{1,3}(?= [A-Z]|$)"
     r"|(?<=[^\s：:，,、；;])[①-⑳]"
 )

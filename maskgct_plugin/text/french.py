@@ -60,7 +60,7 @@ _NOT_FEMININE = one_of(
     homme groupe membre élève verre poste véhicule service exemple modèle ministre navire texte
     compte arbre musée lycée volume cube tube filtre casque disque moule timbre centime hectare
     stade centre site type code pouce signe dimanche incendie adulte jeune malade athlète pilote
-    contre entre comme chaque une elle cette quelque [a-z]{{1,2}}e? que {_MONTHS}"""
+    face contre entre comme chaque une elle cette quelque [a-z]{{1,2}}e? que {_MONTHS}"""
 )
 _FEMININE = one_of(
     rf"""(?!{_NOT_FEMININE}s?\b)[a-zà-ÿœ]+(?:e|[st]ion|ité) table fois nuit maison voix part clé vis

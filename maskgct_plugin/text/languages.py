@@ -152,7 +152,7 @@ def _check_script(
     if not foreign:
         return
     other = next((code for code, script in SCRIPTS.items() if re.search(script, foreign)), "")
-    advice = f"respell them, or write {{word=phones}}; {_listed(languages)}"
+    advice = f"{_listed(languages)}; respell the word, or write {{word=phones}}"
     if other in languages:
         advice = f"for {PUBLISHED[other].title()}, give the language {other}"
     elif other:

@@ -21,13 +21,14 @@ _GERMAN_STEMS = table(
     engagement=angaschmang, recycling=rißaikling, meeting=mieting, toilette=toalette, reset=rießett,
     champion=tschämpjen, league=lieg, sauce=soße, steak=stehk, ketchup=ketschap, camping=kämping,
     container=kontehner, streaming=strieming, chaos=kaos, bronze=brongße, medaille=medallje,
-    konzern=konzärn, code=kohd"""
+    konzern=konzärn, code=kohd, newton=niuten"""
 )
 _FRENCH = table(
     """ONU=Onu, INSEE=Inssé, Insee=Inssé, LED=lède, CAC=Cac, PIN=pine, SIM=sime, OCDE=O C D E,
     IA=I A, e-mail=imèle, e-mails=imèles, email=imèle, wifi=ouifi, Hum=Heum, hum=heum, Chut=Chute,
     chut=chute, Rouen=Rouan, Reims=Rince, Metz=Messe, jadis=jadisse, porc=por, porcs=pors,
-    respect=respè, suspect=suspè, suspects=suspès, aspect=aspè, aspects=aspès"""
+    respect=respè, suspect=suspè, suspects=suspès, aspect=aspè, aspects=aspès, newton=nioutonne,
+    newtons=nioutonnes"""
 )
 # Only these are safe at the end of a compound: "etage" also ends "Reisetage".
 _IN_COMPOUNDS = r"(?<=\w{4})(?=code|konzern|medaille|garage|branche)"

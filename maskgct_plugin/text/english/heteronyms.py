@@ -50,6 +50,12 @@ _CONTEXTS = (
     ("cloze", _ORDER, "close", rf" {_OBJECT}\b"),
     ("rickord", rf"(?:{_ORDER}|\b[Pp]lease )", "record", rf" {_OBJECT}\b"),
     ("prezent", rf"(?:{_ORDER}|\b[Pp]lease )", "present", rf" {_OBJECT}\b"),
+    (
+        "ubject",
+        r"\b(?i:I|we|they|you|who|not|[a-z]+ould|may|might|will) ",
+        "object",
+        r"(?: to\b|[,.?!])",
+    ),
     ("excuze", "", "excuse", r" (?:me|us|him|her|my)\b"),
     ("tair", "", "tear", r" (?:it|off|down|open|apart|along)\b"),
     ("liv", r"\b(?:people|who|still|they|we|I|you) ", "live", " on "),

@@ -1,7 +1,7 @@
 """Run the variants in turn, round after round, and tabulate each one's median round."""
 
 import multiprocessing
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
@@ -27,19 +27,20 @@ def usual_variants(device: torch.device) -> list[Variant]:
 
 def run_rounds(
     model: str, device: str, variants: Sequence[Variant], rounds: int, onnx: Path | None
-) -> dict[Variant, list[Measurement]]:
+) -> Iterator[tuple[Variant, Measurement]]:
     """Interleaved, so that a machine whose speed drifts treats all alike."""
-    results: dict[Variant, list[Measurement]] = {variant: [] for variant in variants}
     context = multiprocessing.get_context("spawn")
-    for variant in tqdm([*results] * rounds, "Measuring", leave=False, disable=None):
+    for variant in tqdm(
+        [*dict.fromkeys(variants)] * rounds, "Measuring", leave=False, disable=None
+    ):
         try:
             with ProcessPoolExecutor(1, context) as pool:
-                results[variant].append(pool.submit(measure, model, device, variant, onnx).result())
+                measured = pool.submit(measure, model, device, variant, onnx).result()
         except BrokenProcessPool as error:
             raise MaskGCTError(
                 f"the run of {variant.name} was killed: too little memory?"
             ) from error
-    return results
+        yield variant, measured
 
 
 def table(results: Mapping[Variant, Sequence[Measurement]]) -> str:

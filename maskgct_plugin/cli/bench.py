@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from maskgct_plugin.bench.variants import Variant
 from maskgct_plugin.cli import options
@@ -39,4 +40,12 @@ def run(args: argparse.Namespace) -> None:
             checkpoint.config.presets.resolve(variant.preset),
             is_wide=True,
         )
-    print(table(run_rounds(args.model, str(device), variants, args.rounds, args.onnx)))
+    results: dict[Variant, list[Any]] = {}
+    try:
+        for variant, measured in run_rounds(
+            args.model, str(device), variants, args.rounds, args.onnx
+        ):
+            results.setdefault(variant, []).append(measured)
+    finally:  # a run that is stopped shows what it has
+        if results:
+            print(table(results))

@@ -4,7 +4,7 @@ import re
 
 from pypinyin.contrib.tone_convert import to_tone3
 
-from maskgct_plugin.errors import MaskGCTError, quoted
+from maskgct_plugin.errors import UnsayableError, quoted
 
 
 def _pairs(table: str) -> dict[str, str]:
@@ -58,6 +58,6 @@ def given_symbols(pinyin: str) -> list[str]:
         if not syllable[-1].isdigit():
             syllable = re.sub(r"(?<=\D)$", "5", to_tone3(typed))
         if not (found := to_symbols(syllable)):
-            raise MaskGCTError(f"{quoted(typed)} is not a pinyin syllable, such as hao3 or hǎo")
+            raise UnsayableError(f"{quoted(typed)} is not a pinyin syllable, such as hao3 or hǎo")
         symbols += found
     return symbols

@@ -14,6 +14,19 @@ from maskgct_plugin.errors import IncompleteWarning, MaskGCTError, first_line, w
 from maskgct_plugin.text.files import read_lines, read_text
 
 _CONTEXT = 255  # characters on each side; the network is a BERT of 512 positions
+_MARK = re.compile("[,.?!;:…]")
+# Common polyphones that pypinyin misreads where they are a word of their own.
+_BY_NEIGHBOURS = {
+    "(?<=[^,.?!;:是在要并也都])为(?=[零一二两三四五六七八九十百负每,:]|$)": "wei2",
+    "(?<=[很太最更较不多真么全身总条个])长(?![大高出得])": "chang2",
+    "长(?=[按时期约达度椅凳裙袍发廊街为一二两三四五六七八九十])": "chang2",
+    "(?<=[然心慢快静轻悄默紧缓深力真细奋兴动速句步遍停])地(?=[^,.?!;:上下里的])": "de5",
+    "(?<![在天大土各此两异该当本外内场基])地(?=[说笑看问走跑想喊叫道回答望站坐盯把])": "de5",
+    "(?<=[^,.?!;:我你他她们就还也都总])得(?=[很太真不像更最好多十非])": "de5",
+    "(?<=[我你他她们就还总可])得(?![到了出知以过])": "dei3",
+    "数(?=[了着]|一数|不清)|(?<=数[了一])数": "shu3",
+    "(?<=[船桨])划|划(?=[船桨破过])": "hua2",
+}
 
 
 class Lexicon:
@@ -39,7 +52,12 @@ class Lexicon:
             else:
                 fault = f"pypinyin stands in for the network that reads polyphones: {network}"
                 warn(fault, IncompleteWarning)
-        return _by_pypinyin(text)[at]
+                for context, reading in _BY_NEIGHBOURS.items():
+                    if re.compile(context).match(text, at):
+                        return reading
+        # pypinyin looks no further than a word, and is slow, so it gets one clause.
+        before, after = _MARK.split(text[:at])[-1], _MARK.split(text[at:], 1)[0]
+        return _by_pypinyin(before + after)[len(before)]
 
     @functools.cached_property
     def _network(self) -> Callable[[str, int], str] | str:

@@ -2,7 +2,14 @@
 
 import re
 
-from maskgct_plugin.text.rules import ROMAN, Rule, roman_value
+from maskgct_plugin.text.respellings import RESPELLINGS
+from maskgct_plugin.text.rules import (
+    ROMAN,
+    UNPRONOUNCEABLE,
+    Rule,
+    one_of,
+    roman_value,
+)
 
 # espeak-ng spells out most words in capitals that have up to three letters.
 _SHORT_WORDS = frozenset(
@@ -13,11 +20,11 @@ _SHORT_WORDS = frozenset(
         cab can cap car cat cow cry cup cut dad day did die dig dim do dog dot dry due ear eat egg
         end eye fan far fat fax fed fee few fit fix fly fog for fox fun gap gas get go god got gun
         guy ha had has hat he hen her hey hi hid him his hit hot how huh ice if ill in ink is its
-        jam jet job joy key kid law lay leg let lid lie lip lit log lot low mad man map may me men
-        met mix mom mud mum my net new no nor not now nut odd of off oh oil old on one or our out
-        owe own pay pen pet pie pig pin pop pot put ram ran rat raw red rid rip row run sad sat
-        saw say sea see set she shy sin sir sit six sky so son sum sun tab tag tap tax tea ten the
-        tie tip to toe too top toy try two up use van war was way we web wet why win won wow yes
+        jam jet job joy key kid law lay leg let lid lie lip lit log lot low mad man map max may me
+        men met min mix mom mud mum my net new no nor not now nut odd of off oh oil old on one or
+        our out owe own pay pen pet pie pig pin pop pot put ram ran rat raw red rid rip row run sad
+        sat saw say sea see set she shy sin sir sit six sky so son sum sun tab tag tap tax tea ten
+        the tie tip to toe too top toy try two up use van war was way we web wet why win won wow yes
         yet you zip zoo""",
     )
 )
@@ -37,6 +44,8 @@ _LABELLED = (
     "block|platform|letter|group|class|section|point|model|slot|figure|table|team|"
     "terminal"
 )
+# espeak-ng takes these for words, though they are spelled.
+_SPELLED = one_of("ACLU IAEA OECD USDA UEFI ESPN ADHD AARP")
 _ALONE = r"\b(?!'(?!s\b)\w|-\w|\.\w)"
 _LETTER_A = "eigh"  # espeak-ng reads "A" as the article
 
@@ -92,11 +101,14 @@ NUMERAL_RULES: tuple[Rule, ...] = (
     (rf"\b()(?!XL\b|XXX?L?\b|LI\b)(?=\w\w)({ROMAN})\b", _cardinal),
 )
 LETTER_RULES: tuple[Rule, ...] = (
+    *RESPELLINGS["en"],
+    (rf"\b(?:{_SPELLED}|{UNPRONOUNCEABLE})\b", lambda m: _spelled(m[0])),
+    (r"(?<=\b[A-D])-(?=[ ,.]|$)(?! (?:and|or|to) [A-Z]-)", " minus"),
     (r"\b[A-Z](?:-[A-Z]){2,}\b", lambda m: _spelled(m[0])),
     (r"\b([A-Z]{1,2})&([A-Z]{1,2})\b", lambda m: f"{_spelled(m[1])} and {_spelled(m[2])}"),
     (rf"\b((?i:{_LABELLED}) )A\b(?!')", rf"\1{_LETTER_A}"),
     (
-        r"(?<=[a-z] )A(?= (?:and|or|to) [A-Z]\b)|(?<=\b[Tt]he )A(?= [a-z])|\bA(?=-?\d)|(?<=\d)A\b",
+        r"(?<=[a-z] )A\b(?! [A-Z]|['$])|\bA(?=-?\d|[-/+](?![a-z]+ing))|(?<=\d)A\b",
         f" {_LETTER_A} ",
     ),
     (r"\b([Tt]he) WHO\b", r"\1 W H O"),

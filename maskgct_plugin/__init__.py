@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from maskgct_plugin.choices import VERSION
-from maskgct_plugin.errors import IncompleteWarning, MaskGCTError, MaskGCTWarning
+from maskgct_plugin.errors import FaultsError, IncompleteWarning, MaskGCTError, MaskGCTWarning
 
 if TYPE_CHECKING:
     from maskgct_plugin.checkpoints.loading import (
@@ -39,7 +39,7 @@ _MODULE_OF = {
     "register_acoustic_codec": "checkpoints.loading",
     "register_mask_schedule": "models.mask_schedules",
 }
-__all__ = ["IncompleteWarning", "MaskGCTError", "MaskGCTWarning", *_MODULE_OF]
+__all__ = ["FaultsError", "IncompleteWarning", "MaskGCTError", "MaskGCTWarning", *_MODULE_OF]
 
 
 def __getattr__(name: str) -> object:

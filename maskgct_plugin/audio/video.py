@@ -35,6 +35,7 @@ _ENCODER_OPTIONS = {"aac": {"aac_coder": "fast"}}  # in half the time of the def
 class Picture:
     seconds: float | None  # None if the file does not state them
     has_sound: bool
+    is_dubbed: bool  # by this package, so that its first sound track is the dub
 
     @classmethod
     def find(cls, path: Path) -> "Picture | None":
@@ -43,7 +44,8 @@ class Picture:
             with _open(path) as file:
                 if all(s.disposition & Disposition.attached_pic for s in file.streams.video):
                     return None
-                return cls(file.duration and file.duration / av.time_base, bool(file.streams.audio))
+                seconds = file.duration and file.duration / av.time_base
+                return cls(seconds, bool(file.streams.audio), SYNTHETIC in file.metadata.values())
         except (av.FFmpegError, ValueError, OSError):
             return None
 

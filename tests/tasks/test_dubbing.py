@@ -267,6 +267,18 @@ def test_a_videos_chapters_and_fonts_are_kept_and_its_late_sound_counts(
     assert np.argmax(np.abs(dubbed.samples) > 0.05) / dubbed.rate == pytest.approx(6, abs=0.01)
     status, _, err = cli("dub", "new.srt", "--out", "out.mp4", *options)
     assert status == 1 and "a.ttf" in err and ".mkv holds the most" in err
+    status, _, err = cli("dub", "new.srt", "--out", "twice.mkv", *options, "--source", "out.mkv")
+    assert status == 1 and "is a dub already" in err
+
+
+def test_a_lexicon_settles_a_cue_that_cannot_be_spoken(cli, voice, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    voice.save("v.safetensors")
+    words = "dub", "a.srt", "--out", "a.wav", "--voice", "v.safetensors", "--model", "nano"
+    write_srt("a.srt", (1, 4, "He wrote λόγος."))
+    Path("names.txt").write_text("λόγος = logos", "utf-8")
+    assert cli(*words)[0] == 1
+    assert cli(*words, "--lexicon", "names.txt")[0] == 0
 
 
 def test_the_report_names_all_that_is_not_said(nano, voice, tones):

@@ -1,7 +1,6 @@
 """Dubbing: each cue starts at its time and fits its slot, and no cue ever moves another."""
 
 import bisect
-import contextlib
 import math
 import os
 from collections.abc import Mapping, Sequence
@@ -13,17 +12,15 @@ from maskgct_plugin.audio.track import Track
 from maskgct_plugin.audio.units import clock, seconds_to_samples
 from maskgct_plugin.choices import DEFAULT_LANGUAGE, DEFAULT_PRESET, MAX_SPEED
 from maskgct_plugin.errors import IncompleteWarning, MaskGCTError, warn
-from maskgct_plugin.fingerprint import fingerprint, name_or_content
 from maskgct_plugin.formats.subtitles import read_cues
-from maskgct_plugin.locks import lock_folder
 from maskgct_plugin.sampling.presets import Preset
+from maskgct_plugin.synthesis.cache import open_cache
 from maskgct_plugin.synthesis.pace import check_speed
 from maskgct_plugin.synthesis.progress import Progress, with_progress
-from maskgct_plugin.synthesis.reuse import folder_seed, model_fingerprint
+from maskgct_plugin.synthesis.reuse import folder_seed
 from maskgct_plugin.synthesis.seeds import choose_seed
 from maskgct_plugin.synthesis.synthesizer import Synthesizer
 from maskgct_plugin.synthesis.voice import Voice
-from maskgct_plugin.tasks.dubbing.cache import CueCache
 from maskgct_plugin.tasks.dubbing.collisions import note_collisions
 from maskgct_plugin.tasks.dubbing.result import CueResult, Dub
 from maskgct_plugin.tasks.dubbing.script import Utterance, read_script
@@ -101,18 +98,12 @@ def dub(
     soundtrack = Soundtrack.open(source, background)
     end = soundtrack.seconds or math.inf
 
-    folder, model = None if cache is None else Path(cache), ""
-    with lock_folder(folder) if folder else contextlib.nullcontext():
-        if folder:
-            checkpoint, precision = synthesizer.checkpoint, synthesizer.networks.asked_precision
-            model = model_fingerprint(checkpoint, synthesizer.device, precision, preset)
-            model = fingerprint(model, name_or_content(synthesizer.asr.name))
+    folder = None if cache is None else Path(cache)
+    with open_cache(synthesizer, preset, folder, str(subtitles.resolve()), force) as cue_cache:
         seed = folder_seed(folder, seed, resumes=True) if folder else choose_seed(seed)
-        cue_cache = CueCache(folder, subtitles, model, force)
         speeds = speed, max(speed, max_speed)
         timer = CueTimer(synthesizer, speaker_map, cue_cache, preset, *speeds, seed, best_of)
         speech = _build_track(timer, utterances, end, progress)
-        cue_cache.drop_unused()
     note_collisions(utterances, end)
     for result in results:
         if not result.is_whole:

@@ -9,7 +9,7 @@ from maskgct_plugin.audio.background import Background
 from maskgct_plugin.audio.mixing import Mix
 from maskgct_plugin.audio.track import Track
 from maskgct_plugin.audio.video import Picture
-from maskgct_plugin.errors import warn
+from maskgct_plugin.errors import MaskGCTError, warn
 from maskgct_plugin.tasks.dubbing.script import Utterance
 from maskgct_plugin.tasks.dubbing.speakers import SourceTrack
 
@@ -28,7 +28,13 @@ class Soundtrack:
     @classmethod
     def open(cls, source: Path | None, background: str | os.PathLike[str] | None) -> "Soundtrack":
         """`background` is a file, "none", or None for the source's own sound."""
-        own, seconds = _open_source(source) if source else (None, None)
+        picture = Picture.find(source) if source else None
+        if background is None and picture and picture.is_dubbed:
+            raise MaskGCTError(
+                f"the sound of {source} is a dub already: give the original as the source, "
+                "or give a background"
+            )
+        own, seconds = _open_source(source, picture) if source else (None, None)
         if background is None:
             if source and not own:
                 warn(f"the source {source} has no sound, so the dub is speech alone")
@@ -65,9 +71,8 @@ class Soundtrack:
         return Mix(speech, seconds, self.background, spans, margin)
 
 
-def _open_source(path: Path) -> tuple[Background | None, float | None]:
+def _open_source(path: Path, picture: Picture | None) -> tuple[Background | None, float | None]:
     """Its sound, if it has any, and its length. A picture may outlast its sound."""
-    picture = Picture.find(path)
     if picture and not picture.has_sound:
         return None, picture.seconds
     sound = Background.open(path, "the source")

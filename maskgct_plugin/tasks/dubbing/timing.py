@@ -19,9 +19,9 @@ from maskgct_plugin.audio.units import (
 )
 from maskgct_plugin.errors import MaskGCTError
 from maskgct_plugin.sampling.presets import Preset
+from maskgct_plugin.synthesis.cache import SpeechCache
 from maskgct_plugin.synthesis.request import Request
 from maskgct_plugin.synthesis.synthesizer import Synthesizer
-from maskgct_plugin.tasks.dubbing.cache import CueCache
 from maskgct_plugin.tasks.dubbing.result import CueResult, collect_notes
 from maskgct_plugin.tasks.dubbing.script import Utterance, pause_seconds
 from maskgct_plugin.tasks.dubbing.speakers import SpeakerMap
@@ -44,7 +44,7 @@ class Slot:
 class CueTimer:
     synthesizer: Synthesizer
     speaker_map: SpeakerMap
-    cues: CueCache
+    cues: SpeechCache
     preset: Preset
     speed: float
     max_speed: float  # no less than `speed`
@@ -120,22 +120,24 @@ class CueTimer:
 
     def _synthesize_once(self, slots: Sequence[Slot]) -> list[NDArray]:
         synthesizer, jobs, keys = self.synthesizer, {}, []
-        audios: dict[str, NDArray | None] = {}
+        audios: dict[str, NDArray] = {}
         for slot in slots:
             with _reporting(slot.utterance.results):
                 job = synthesizer.requests.from_request(
                     dataclasses.replace(slot.request, duration=self._duration(slot)), self.preset
                 )
             keys.append(key := self.cues.key(job))
-            audios[key] = None if key in jobs else self.cues.load(key)
-            if audios[key] is None:
+            if key not in jobs and (kept := self.cues.load(key)):
+                audios[key] = kept["audio"]
+            else:
                 jobs[key], slot.is_new = job, True
         for key, speech in zip(jobs, synthesizer.synthesize(list(jobs.values())), strict=True):
-            audios[key] = self.cues.store(key, _speech_alone(speech.audio))
+            audios[key] = _speech_alone(speech.audio).astype(np.float16)
+            self.cues.store(key, audio=audios[key])
         # Trimming has taken the pause that a cue may open with.
         leads = (slot.utterance.parsed.chunks[0].passage.pause or 0 for slot in slots)
         return [
-            np.pad(np.asarray(audios[key]), (seconds_to_samples(lead), 0))
+            np.pad(audios[key].astype(np.float32), (seconds_to_samples(lead), 0))
             for key, lead in zip(keys, leads, strict=True)
         ]
 

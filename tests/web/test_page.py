@@ -33,6 +33,7 @@ from maskgct_plugin.web.voices import Voices
 UPLOAD = re.compile(r"/gradio_api/upload(\?|$)")
 VOICE = "A recording of the voice"
 PATIENCE = 90_000
+SHARES_SERVER = pytest.mark.xdist_group("server")
 
 
 @pytest.fixture(scope="module")
@@ -208,6 +209,7 @@ def test_a_recording_is_tried_and_outlasts_a_reload(serve, page, voice, heard, t
 def test_a_voice_is_kept_for_all_tabs_and_deleted(serve, page, prompt, tmp_path):
     load(page, url := serve())
     load(other := page.context.new_page(), url)
+    page.bring_to_front()  # a tab behind another gets one frame a second
     ann = (tmp_path / "voices/Ann.safetensors").read_bytes()
     upload(page, VOICE, prompt[0])
     field(page, "What it says").fill(prompt[1])
@@ -221,9 +223,11 @@ def test_a_voice_is_kept_for_all_tabs_and_deleted(serve, page, prompt, tmp_path)
     assert Voice.load(tmp_path / "voices/Zoë 2.0.safetensors").text == prompt[1]
     assert "Zoë 2.0" in httpx.get(f"{url}/v1/audio/voices", trust_env=False).text
 
+    other.bring_to_front()
     other.evaluate("dispatchEvent(new Event('focus'))")
     choose(other, "Zoë 2.0")
     field(other, "Text").fill("Hello.")
+    page.bring_to_front()
     page.once("dialog", lambda question: question.dismiss())
     page.get_by_role("button", name="Delete the voice").click()
 
@@ -240,6 +244,7 @@ def test_a_voice_is_kept_for_all_tabs_and_deleted(serve, page, prompt, tmp_path)
     page.get_by_role("button", name="Delete the voice").click()
     message(page, "Zoë 2.0 is deleted")
     expect(page.get_by_role("radio", name=NEW)).to_be_checked()
+    other.bring_to_front()
     press(other, "Speak the text", "'Zoë 2.0' has been deleted", "alert")
     assert [file.read_bytes() for file in tmp_path.rglob("*.safetensors")] == [ann]
 
@@ -367,14 +372,27 @@ def test_messages_are_reworded_but_for_the_users_own_text(ours, shown, tmp_path)
     assert in_page_terms(ours, tmp_path) == shown
 
 
-@pytest.mark.parametrize("name", PRESETS)
+def test_a_short_event_can_neither_name_a_file_nor_start_a_job(server):
+    def post(event, data):
+        body = {"fn_index": event["id"], "data": data}
+        return server.http.post("/gradio_api/run/predict", json=body)
+
+    events = [e for e in server.http.get("/config").json()["dependencies"] if e["backend_fn"]]
+    short = next(event for event in events if not event["queue"])
+    assert post(short, [{"path": str(server.folder / "private.safetensors")}]).status_code == 403
+    assert post(next(event for event in events if event["queue"]), []).status_code == 404
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[SHARES_SERVER] * (n == "fast")) for n in PRESETS]
+)
 def test_every_entry_point_gives_the_same_samples(
-    name, tts, serve, voice, prompt, page, cli, tmp_path, request
+    name, tts, serve, voice, prompt, page, cli, tmp_path, request, monkeypatch
 ):
     text = "It was late. We walked."
     shared = {"seed": 5, "preset": tts.preset(name).with_settings([SETTING])}
     samples, rate = soundfile.read(prompt[0])
-    soundfile.write(style := tmp_path / "style.wav", samples, round(0.9 * rate))
+    soundfile.write(style := tmp_path / "style.wav", samples[: 3 * rate], round(0.9 * rate))
     (tmp_path / "list.csv").write_text(f"id,text\nbatch,{text}\n")
 
     def by_commands(*given):
@@ -404,6 +422,7 @@ def test_every_entry_point_gives_the_same_samples(
 
     if name in ("studio", "paper"):  # they prepare a recording as `fast` does
         return
+    monkeypatch.setattr(asr, "Whisper", mock.Mock(return_value=tts.synthesizer.asr.whisper))
     choose(page, NEW)
     upload(page, VOICE, prompt[0])
     upload(page, "A recording of the manner", style)

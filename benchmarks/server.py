@@ -13,17 +13,17 @@ from statistics import median
 import httpx
 
 PROMPT = Path(__file__).parents[1] / "demo" / "prompt.flac"
-SENTENCES = Path(__file__).with_name("sentences.txt").read_text("utf-8").splitlines()
-WORDS = " ".join(SENTENCES).split()
+SENTENCES = Path(__file__).with_name("sentences.txt")
+WORDS = SENTENCES.read_text("utf-8").split()
 BAD = ("", "Привет", "a" * 5000, "a" * 5_000_000)
 
 
-def latency(url: str) -> None:
+def latency(url: str, sentences: list[str]) -> None:
     """Each text is some 30 s long, and begins at another sentence."""
     firsts, shorts = [], []
     with httpx.Client(timeout=None, trust_env=False) as client:
-        for start in range(len(SENTENCES)):
-            text = " ".join(" ".join(SENTENCES[start:] + SENTENCES).split()[:85])
+        for start in range(16):
+            text = " ".join(" ".join(sentences[start:] + sentences).split()[:85])
             began = time.perf_counter()
             with client.stream("POST", url, json={"input": text}) as answer:
                 next(answer.iter_bytes())
@@ -44,6 +44,7 @@ def main() -> None:
     parser.add_argument("--model", default="nano")
     parser.add_argument("--rounds", type=int, default=30)
     parser.add_argument("--preset", default="studio")
+    parser.add_argument("--sentences", type=Path, default=SENTENCES, help="one a line")
     args = parser.parse_args()
 
     maskgct, model = [sys.executable, "-m", "maskgct_plugin"], ["--model", args.model]
@@ -71,7 +72,7 @@ def main() -> None:
                 return httpx.post(url, json=body, timeout=None, trust_env=False).status_code
 
             try:
-                latency(url)
+                latency(url, args.sentences.read_text("utf-8").splitlines())
                 for number in range(args.rounds):
                     good = [" ".join(WORDS[(8 * number + n) % 170 :][: 1 + n]) for n in range(8)]
                     with ThreadPoolExecutor(16) as pool:

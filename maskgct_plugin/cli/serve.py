@@ -11,6 +11,7 @@ from maskgct_plugin.errors import MaskGCTError
 
 KEY_VARIABLE = "MASKGCT_API_KEY"
 _SHORTEST_KEY = 12
+_OPENING_SECONDS = 3.5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,5 +56,7 @@ def run(args: argparse.Namespace) -> None:
             voices.load(args.default_voice)
         checkpoint, preset = options.open_model(args)
         (tts := options.load(args, checkpoint)).get_ready(preset)
+        if tts.device.type == "cpu":  # a GPU is quick with any sentence
+            preset = preset.replace(opening_seconds=_OPENING_SECONDS).with_settings(args.set)
         model = Path(args.model).name
         serve(Service(tts, model, preset, voices, args.default_voice), listener, key)

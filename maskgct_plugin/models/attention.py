@@ -100,6 +100,12 @@ class PackedBatch:
         return torch.cat([rows[0].transpose(0, 1) for rows in attended])
 
 
+def horizon(config: TransformerConfig) -> float | None:
+    """The distance past which ALiBi hides a key from every head; None if some head sees all."""
+    scales = config.alibi_scales
+    return _ALIBI_CUTOFF * max(scales) if scales and all(scales) else None
+
+
 def apply_rope(x: Tensor, rope: Tensor) -> Tensor:
     """x is (rows, any, heads, head width). Each channel is paired with one in the other half."""
     cos, sin = rope.chunk(2, dim=1)

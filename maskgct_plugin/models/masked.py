@@ -1,7 +1,8 @@
 """The masked generative model that T2S and S2A share, and its loss (paper, section 3.1)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -31,6 +32,17 @@ class Conditioning:
         embeddings = self.embeddings[upload(self.target_rows, self.embeddings.device)]
         every_row = torch.arange(len(embeddings))
         return Conditioning(embeddings, self.target_positions(), every_row, self.level)
+
+    def near_target(self, frames: float) -> Self:
+        """Without the rows whose positions are further than that from the target's."""
+        own = self.positions[self.target_rows]
+        is_near = (self.positions >= own.min() - frames) & (self.positions <= own.max() + frames)
+        return replace(
+            self,
+            embeddings=self.embeddings[true_rows(is_near, self.embeddings.device)],
+            positions=self.positions[is_near],
+            target_rows=(is_near.cumsum(0) - 1)[self.target_rows],
+        )
 
     def target_positions(self) -> Tensor:
         positions = self.positions[self.target_rows]

@@ -79,6 +79,8 @@ class Preset(Schedules):
         clean_prompt: Whether a prompt's silence is trimmed and its loudness is normalised.
         length_rule: "original" is Amphion's proportion of phones; "planner" is ours.
         split_sentences: If false, a paragraph that fits the model's window is one utterance.
+        opening_seconds: A first sentence that is longer is cut after a clause, so that a stream
+            begins sooner. None leaves it whole.
         normalize_loudness: Whether each piece is brought to -20 LUFS, with faded ends.
         precision: What `precision="auto"` aims at: "half" is bf16 where that is fast, and "int8"
             prefers int8. "exact" is fp32 by torch's own kernels, and refuses any other.
@@ -89,6 +91,7 @@ class Preset(Schedules):
     clean_prompt: bool = True
     length_rule: Literal["planner", "original"] = "planner"
     split_sentences: bool = True
+    opening_seconds: float | None = Field(default=None, gt=0, exclude_if=lambda its: its is None)
     normalize_loudness: bool = True
     precision: Literal["exact", "half", "int8"] = "half"
 

@@ -1,6 +1,7 @@
 """A text of any length as chunks that each fit the model's window. This needs no weights."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from maskgct_plugin.sampling.presets import Preset
 from maskgct_plugin.synthesis.length import LengthPlanner, PromptInfo, estimate_as_original
 from maskgct_plugin.synthesis.pace import check_duration, check_pace, check_speed
 from maskgct_plugin.synthesis.parsing import READ_AT_ONCE, Chunk, ParsedText, read_passages
-from maskgct_plugin.text.splitting import Passage, halve
+from maskgct_plugin.text.splitting import Passage, cut_opening, halve
 from maskgct_plugin.text.tokenizer import Tokenizer
 
 _LONGEST_SECONDS = 16.0  # of a chunk; longer ones lose words, and cost more for each
@@ -90,9 +91,13 @@ class Chunker:
                 )
             stretch = max(stretch, speaking / sum(map(seconds, parsed.chunks)))
         longest = min(_LONGEST_SECONDS, _SHARE_OF_ROOM * self._room / stretch)
+        first, *rest = parsed.chunks
+        share = (self._preset.opening_seconds or math.inf) / (stretch * seconds(first))
+        parts = share < 1 and cut_opening(first.passage, share)
+        opening = read_passages(parts, "", parsed.language, self._tokenizer) if parts else [first]
         return [
             part
-            for chunk in parsed.chunks
+            for chunk in (*opening, *rest)
             for part in self._halve_until(chunk, parsed.language, lambda n: seconds(n) <= longest)
         ]
 

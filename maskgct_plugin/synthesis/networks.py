@@ -84,7 +84,8 @@ class Networks:
                     self._graphs[model] = Graphs(model.transformer)
         t2s, *s2a = self._masked_models
         turn = self._turn if self._graphs else contextlib.nullcontext()
-        return Pipeline(t2s, s2a, self.codecs.acoustic_codec, preset, self._graphs, turn)
+        trims = preset.precision != "exact"
+        return Pipeline(t2s, s2a, self.codecs.acoustic_codec, preset, self._graphs, turn, trims)
 
     def noise(self, seed: int, preset: Preset) -> Noise:
         return (ReferenceNoise if preset.noise == "original" else Noise)(seed, self.device)

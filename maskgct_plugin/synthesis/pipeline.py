@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from maskgct_plugin.models.attention import true_rows
+from maskgct_plugin.models.attention import horizon, true_rows
 from maskgct_plugin.models.autoregressive import AutoregressiveT2S
 from maskgct_plugin.models.codecs.base import AcousticCodec, without_tf32
 from maskgct_plugin.models.masked import MaskedModel, require_finite
@@ -31,6 +31,7 @@ class Pipeline:
     schedules: Schedules
     graphs: Mapping[MaskedModel, Runner] = field(default_factory=dict)  # on a GPU
     turn: AbstractContextManager = field(default_factory=nullcontext)  # a lock on those
+    trims_prompt: bool = False  # whether T2S leaves out the rows that no target row attends to
 
     def generate(
         self, batch: Sequence[Utterance], voices: Sequence[Voice]
@@ -59,6 +60,8 @@ class Pipeline:
                     model.conditioning(u.phones, u.semantic, u.target, u.phone_frames)
                     for u in batch
                 ]
+                if self.trims_prompt and (reach := horizon(model.config.transformer)):
+                    inputs = [conditioning.near_target(reach) for conditioning in inputs]
                 forward = GuidedForward(Levels(model, runner, False), inputs, schedule)
                 tokens, logit_sum = sample(forward, noises, schedule)
                 require_finite(logit_sum, "predictions")

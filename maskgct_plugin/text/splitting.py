@@ -30,6 +30,7 @@ _CUTS = (
     r"\s+",
     f"(?<={UNSPACED.pattern})(?={UNSPACED.pattern})",
 )
+_CLAUSE_CUTS, _LEAST_CLAUSE = 4, 3  # so many of those end a clause, which has so many words
 _SHORT_FORM = re.compile(rf"\b(?:[A-Z]|MM|Mmes?|Hr|(?!S[tr]\.)(?:{TITLES}))\.\s*$")
 _QUOTE_ENDS = re.compile(r"[\"'”’»“]")  # and then "said the boy"
 _FOOTNOTE = re.compile(r"(?<=\S)(?:[⁰¹²³⁴-⁹①-⑳]+|(?:\[\^?\w{1,3}\])+(?!\())")
@@ -77,6 +78,22 @@ def halve(passage: Passage) -> tuple[Passage, Passage] | None:
                 first = dataclasses.replace(passage, text=text[:at].strip())
                 return first, Passage(text[at:].strip(), follows)
     return None
+
+
+def cut_opening(passage: Passage, share: float) -> tuple[Passage, Passage] | None:
+    """After the last clause that ends within that share of it, or else after its first clause."""
+    text = passage.text
+    places = [
+        match.end()
+        for match in re.finditer("|".join(_CUTS[:_CLAUSE_CUTS]), _masked(text))
+        if min(map(_count_words, (text[: match.end()], text[match.end() :]))) >= _LEAST_CLAUSE
+    ]
+    if not places:
+        return None
+    at = max((at for at in places if at <= share * len(text)), default=places[0])
+    return dataclasses.replace(passage, text=text[:at].strip()), Passage(
+        text[at:].strip(), "clause"
+    )
 
 
 def _between_pauses(text: str) -> Iterator[tuple[str, float | None]]:

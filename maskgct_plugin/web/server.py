@@ -39,7 +39,9 @@ def serve(service: Service, listener: socket.socket, key: str | None) -> None:
         app.include_router(speech_api(worker, service))
         gr.mount_gradio_app(
             app,
-            build_page(worker, Actions(tts, voices, preset, scratch), model),
+            build_page(
+                worker, Actions(tts, voices, preset.replace(opening_seconds=None), scratch), model
+            ),
             "/",
             # Its usual fonts come from Google.
             theme=gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"]),

@@ -1,13 +1,14 @@
 """The model's time, shared out in turns, so that no request waits for another's end.
 
-In one turn the API's requests each get their next piece, all as one batch; those that have had
-none yet get a turn of their own first. A task of the page has
+In one turn the API's requests each get their next piece, all as one batch. Those that have had
+none yet go first, but not twice running while a listener has run out. A task of the page has
 a thread of its own, and passes its turn on whenever it reports progress.
 """
 
 import collections
 import itertools
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -45,6 +46,7 @@ class _Speaking:
     deliver: Callable[[Speech], object]
     job: PreparedRequest | None = None
     done: int = 0  # pieces
+    played_out: float = 0.0  # the time at which a listener would run out of audio
 
 
 class Worker:
@@ -117,7 +119,8 @@ class Worker:
                     if not (requests := list(self._speaking)):
                         return
                 new = [request for request in requests if not request.job]
-                if were_new := bool(new) and not (were_new and len(new) < len(requests)):
+                is_late = any(r.job and r.played_out < time.monotonic() for r in requests)
+                if were_new := bool(new) and not (were_new and is_late):
                     self._advance(list(filter(self._prepare, new)), 1)
                 else:
                     begun = [request for request in requests if request.job]
@@ -140,6 +143,7 @@ class Worker:
             for request, job, part in parts:
                 for piece in itertools.islice(pieces, len(part.chunks)):
                     request.done += 1
+                    request.played_out = max(request.played_out, time.monotonic()) + piece.seconds
                     request.deliver(piece)
                 if request.done == len(job.chunks):
                     _settle(request.answer, (None, []))

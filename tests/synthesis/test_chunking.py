@@ -21,10 +21,10 @@ def texts(text):
     return [passage.text for passage in split_text(text, "en")[0]]
 
 
-def script(text, duration=None, model="nano", prompt_seconds=5, whole=False):
+def script(text, duration=None, model="nano", prompt_seconds=5, whole=False, **settings):
     checkpoint = Checkpoint.open(model)
     prompt = PromptInfo(checkpoint.tokenizer.read("a word or so " * prompt_seconds), prompt_seconds)
-    preset = checkpoint.config.presets.resolve("paper" if whole else "studio")
+    preset = checkpoint.config.presets.resolve("paper" if whole else "studio").replace(**settings)
     chunker = Chunker(checkpoint.tokenizer, LengthPlanner(checkpoint), prompt, preset)
     return chunker.split(ParsedText.read(text, "en", checkpoint.tokenizer), duration)
 
@@ -116,3 +116,20 @@ def test_splitting_loses_and_repeats_nothing(text):
     kept = "".join(passage.text for passage in passages)
     assert "".join(kept.split()) == "".join(markup.PAUSE.sub("", text).split())
     assert closing + sum(p.pause or 0 for p in passages) == text.count("{pause 1}")
+
+
+@pytest.mark.parametrize(
+    ("text", "opening"),
+    [
+        (
+            "Well, if it rains, as it may, we shall all stay indoors until the evening.",
+            "Well, if it rains, as it may,",
+        ),
+        ("The old man who lived by the river had never once been seen in town.", "The old man"),
+        ("Nobody in the whole of the valley had ever seen anything quite like it before.", None),
+        ("If it rains, we stay in.", None),
+    ],
+)
+def test_a_long_opening_is_cut_after_a_clause(text, opening):
+    first, *rest = (chunk.passage.text for chunk in script(text, opening_seconds=3.5))
+    assert first == (opening or text) and " ".join([first, *rest]) == text

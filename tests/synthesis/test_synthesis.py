@@ -1,5 +1,6 @@
 """The public API, with the bundled nano."""
 
+import dataclasses
 import math
 import random
 
@@ -143,3 +144,12 @@ def test_a_nan_from_the_decoder_is_an_error(nano, voice, monkeypatch):
     monkeypatch.setattr(SourceFilterCodec, "decode", lambda *_: torch.full((24_000,), math.nan))
     with pytest.raises(MaskGCTError, match="try precision fp32"):
         nano.synthesize("Hi.", voice=voice)
+
+
+def test_the_prompts_far_end_changes_no_token(nano, voice):
+    def tokens(trims):
+        pipeline = dataclasses.replace(nano.pipeline("fast"), trims_prompt=trims)
+        (item,) = nano.synthesizer.plan([nano.prepare("We walked home.", voice=voice, seed=0)])
+        return pipeline.text_to_semantic([nano.synthesizer.utterance(item)])[0].tolist()
+
+    assert voice.seconds > 5 and tokens(True) == tokens(False)

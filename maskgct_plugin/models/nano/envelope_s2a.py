@@ -5,7 +5,6 @@ which is quantized into all other levels at once. Sampling those one by one, wit
 speech to learn from, adds noise that costs words.
 """
 
-import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -35,17 +34,6 @@ _SOURCE_SHARE = 0.5
 @dataclass(frozen=True)
 class EnvelopeConditioning(Conditioning):
     guess: Tensor  # (target frames, WIDTH), which the network corrects
-
-    def near_target(self, frames: int) -> "EnvelopeConditioning":
-        """For training: without the known rows that attention would hardly reach."""
-        first, last = int(self.target_rows[0]), int(self.target_rows[-1])
-        kept = slice(max(0, first - frames), last + 1 + frames)
-        return dataclasses.replace(
-            self,
-            embeddings=self.embeddings[kept],
-            positions=self.positions[kept],
-            target_rows=self.target_rows - kept.start,
-        )
 
 
 class EnvelopeS2A(S2A):

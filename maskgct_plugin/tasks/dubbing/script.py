@@ -65,7 +65,7 @@ def _parse(
         with collect_notes([result]):
             parsed = ParsedText.read(cue.text, language, tokenizer)
     except (UnsayableError, FaultsError) as error:
-        mend = "rewrite that part, or put it in [square brackets] to leave it unspoken"
+        mend = "what stands in [square brackets] is left unspoken"
         return None, [f"{cause}; {mend}" for cause in str(error).splitlines()]
     if (pauses := pause_seconds(parsed)) and pauses >= (seconds := max(cue.end - cue.start, 0)):
         return None, [

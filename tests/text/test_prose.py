@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from maskgct_plugin.checkpoints.checkpoint import Checkpoint
+from maskgct_plugin.text.english.heteronyms import respelled
 from maskgct_plugin.text.languages import PUBLISHED, read_aloud
 from maskgct_plugin.text.splitting import split_text
 
@@ -28,7 +29,8 @@ def read_with_polyphones(tmp_path_factory):
 
 @pytest.mark.parametrize(("language", "written", "said"), [row.split("\t") for row in ROWS])
 def test_prose_is_read_as_a_person_would(read, language, written, said):
-    assert read(written, language).text == said
+    words = read(written, language).text
+    assert (respelled(words) if language == "en" else words) == said
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,12 @@ def test_prose_is_read_as_a_person_would(read, language, written, said):
     ],
 )
 def test_what_only_looks_like_a_numeral_or_a_shout_stays(read, text):
-    assert read(text).text == text
+    assert respelled(read(text).text) == text
+
+
+def test_a_heteronym_keeps_its_spelling(read):
+    phonemized = read("It is made of lead.")
+    assert phonemized.text == "It is made of lead." and "lɛd" in "".join(phonemized.phones)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Words with two readings, respelled where their neighbours show that espeak-ng's is wrong."""
 
-from maskgct_plugin.text.rules import Rule, one_of
+from maskgct_plugin.text.rules import Rule, one_of, rewrite
 
 _OBJECT = one_of("the an? this these that your his her their its it them all any only")
 _ORDER = r"(?:^\W*|[.!?:] |\b(?i:always|never|only|and|or|then|just|simply) |, )"
@@ -64,7 +64,12 @@ _CONTEXTS = (
     ("basse", r"\b(?:sea|striped|largemouth) ", "bass", ""),
     ("my newt", "", "minute", r" (?:details?|particles|quantities|amounts|traces)\b"),
 )
-HETERONYM_RULES: tuple[Rule, ...] = tuple(
-    (rf"({before})\b(?i:{word})\b(?={after})", rf"\1{respelled}")
-    for respelled, before, word, after in _CONTEXTS
+_RULES: tuple[Rule, ...] = tuple(
+    (rf"({before})\b(?i:{word})\b(?={after})", rf"\1{respelling}")
+    for respelling, before, word, after in _CONTEXTS
 )
+
+
+def respelled(words: str) -> str:
+    """For espeak-ng alone: an aligner and a BPE model get the words as they are spelled."""
+    return rewrite(words, _RULES)

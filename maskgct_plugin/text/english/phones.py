@@ -1,6 +1,7 @@
 """English words to the symbols that MaskGCT was trained on."""
 
 from maskgct_plugin.text import espeak
+from maskgct_plugin.text.english.heteronyms import respelled
 from maskgct_plugin.text.symbols import spell
 
 _MERGES = (("t", "ɹ"), ("d", "ɹ"), ("t", "s"), ("d", "z"), ("ɪ", "ɹ"), ("oː", "ɹ"))
@@ -12,7 +13,7 @@ def to_symbols(words: str) -> list[str]:
 
 
 def as_espeak_has_it(words: str) -> list[str]:
-    return spell(words, lambda clause: espeak.pronounce(clause, "en-us"))
+    return spell(respelled(words), lambda clause: espeak.pronounce(clause, "en-us"))
 
 
 def rewritten(symbols: list[str]) -> list[str]:

@@ -5,7 +5,6 @@ import unicodedata
 
 from maskgct_plugin.text.addresses import spell_addresses
 from maskgct_plugin.text.english.capitals import LETTER_RULES, NUMERAL_RULES
-from maskgct_plugin.text.english.heteronyms import HETERONYM_RULES
 from maskgct_plugin.text.english.money import CURRENCY_SIGNS
 from maskgct_plugin.text.english.numbers import spell_numbers
 from maskgct_plugin.text.english.shorthand import SHORTHAND_RULES
@@ -78,7 +77,7 @@ def normalize(text: str) -> tuple[str, str]:
     text = re.sub(r"…\.+", "…", fold(re.sub("[\u200c\u200d™®]", "", without_margins(text))))
     is_shouted = text.isupper() and len(re.findall(r"[A-Z][A-Z.]*", text)) > 1
     text = _expand_abbreviations(spell_addresses(text, "en"))
-    text = rewrite(text, (*SHORTHAND_RULES, *NUMERAL_RULES, *HETERONYM_RULES))
+    text = rewrite(text, (*SHORTHAND_RULES, *NUMERAL_RULES))
     text = rewrite(text, SOUND_RULES if is_shouted else (*SOUND_RULES, *LETTER_RULES))
     text = spell_signs(text, "en", keep=CURRENCY_SIGNS)
     text = spell_signs(spell_numbers(" ".join(text.split())), "en")

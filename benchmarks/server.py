@@ -1,20 +1,24 @@
 """A server's latency, and its memory over rounds of 16 clients, half with bad requests. Linux."""
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
+from urllib.parse import urlsplit
 
 import httpx
 
 PROMPT = Path(__file__).parents[1] / "demo" / "prompt.flac"
 SENTENCES = Path(__file__).with_name("sentences.txt")
 WORDS = SENTENCES.read_text("utf-8").split()
+_DROPPED_SECONDS = 2  # by when nano has ended the sentence in hand of a client that has gone
 BAD = ("", "Привет", "a" * 5000, "a" * 5_000_000)
 
 
@@ -28,13 +32,15 @@ def latency(url: str, sentences: list[str]) -> None:
             with client.stream("POST", url, json={"input": text}) as answer:
                 next(answer.iter_bytes())
                 firsts.append(time.perf_counter() - began)
-            client.post(url, json={"input": "Yes."})  # by when the long one has been dropped
-            with ThreadPoolExecutor(1) as pool:
-                pool.submit(client.post, url, json={"input": text})
-                time.sleep(0.05 + 0.1 * start)
-                began = time.perf_counter()
-                client.post(url, json={"input": "Good morning to you."}).raise_for_status()
-                shorts.append(time.perf_counter() - began)
+            time.sleep(_DROPPED_SECONDS)
+            long = HTTPConnection(urlsplit(url).netloc)
+            long.request("POST", urlsplit(url).path, json.dumps({"input": text}))
+            time.sleep(0.05 + 0.05 * start)
+            began = time.perf_counter()
+            client.post(url, json={"input": "Good morning to you."}).raise_for_status()
+            shorts.append(time.perf_counter() - began)
+            long.close()
+            time.sleep(_DROPPED_SECONDS)
     for name, times in (("First audio", firsts), ("A short request after a long one", shorts)):
         print(f"{name}: median {median(times):.2f} s, most {max(times):.2f} s, of {len(times)}")
 

@@ -1,5 +1,6 @@
 """The extras are imported where they are used, so that tests/gpu runs without them."""
 
+import gc
 import os
 import shutil
 import zipfile
@@ -41,6 +42,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         for name in {"toy", "kaldi", "spanish", "scored", "server"} & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(name))
+
+
+def pytest_collection_finish():
+    """What the tests import lasts, and each full sweep of it would take a second."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,10 @@
 """How a process of ours takes memory. A program that imports the package decides that itself."""
 
+import atexit
+import gc
+import importlib
 import os
+from types import ModuleType
 
 
 def use_huge_pages() -> None:
@@ -10,3 +14,17 @@ def use_huge_pages() -> None:
     """
     if os.path.exists("/sys/kernel/mm/transparent_hugepage/enabled"):
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+
+def import_lasting(name: str) -> ModuleType:
+    """torch and ESPnet make millions of objects that last. Sweeping them would take seconds."""
+    gc.disable()
+    module = importlib.import_module(name)
+    gc.freeze()
+    gc.enable()
+    return module
+
+
+def skip_last_sweep() -> None:
+    """That at exit, which takes a second once torch and transformers are imported."""
+    atexit.register(gc.freeze)

@@ -304,7 +304,7 @@ def test_all_that_cannot_be_said_is_listed_by_line_before_any_work(dub_command, 
     status, _, err = dub_command("a.srt", "--out", "a.wav")
     wanted = [
         ("7", "<inaudible>", "brackets"),
-        ("10", "Привет", "rewrite"),
+        ("10", "Привет", "respell"),
         ("14", "5 s", "shorten"),
     ]
     for line, (number, cause, mend) in zip(err.splitlines(), wanted, strict=True):

@@ -32,7 +32,7 @@ RIGHT_WORDS = {
     "Pi is about 3.14159.": "Pi is about three point one four one five nine.",
     "The error was 0.05.": "The error was zero point zero five.",
     "It was -5 outside.": "It was minus five outside.",
-    "Use 2/3 of the flour.": "yooz two thirds of the flour.",
+    "Use 2/3 of the flour.": "Use two thirds of the flour.",
     "The meeting is on 12/25/2023.": (
         "The meeting is on December twenty fifth, twenty twenty three."
     ),

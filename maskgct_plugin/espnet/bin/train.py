@@ -7,13 +7,15 @@ from maskgct_plugin.checkpoints.checkpoint import Checkpoint
 from maskgct_plugin.data.dump import read_stored
 from maskgct_plugin.data.splits import trainer_arguments
 from maskgct_plugin.espnet.bin import run
-from maskgct_plugin.espnet.training.batches import fit_to_gpus
-from maskgct_plugin.espnet.training.tasks import TASKS
-from maskgct_plugin.espnet.training.trainer import check_same_start
-from maskgct_plugin.runtime.device import choose_device
+from maskgct_plugin.runtime.memory import import_lasting
 
 
 def main(argv: list[str] | None = None) -> None:
+    from maskgct_plugin.espnet.training.batches import fit_to_gpus
+    from maskgct_plugin.espnet.training.tasks import TASKS
+    from maskgct_plugin.espnet.training.trainer import check_same_start
+    from maskgct_plugin.runtime.device import choose_device
+
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("part", choices=[*(t for t in TASKS if t != "s2a"), "s2a_0", "s2a_1"])
     parser.add_argument("--tables", type=Path, required=True, help="as make_tables wrote them")
@@ -36,4 +38,5 @@ def main(argv: list[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
+    import_lasting("maskgct_plugin.espnet.training.tasks")
     run(main)

@@ -1,6 +1,7 @@
 """Loudness by ITU-R BS.1770, in LUFS."""
 
 import contextlib
+import gc
 from collections.abc import Iterable
 
 import av
@@ -21,7 +22,9 @@ def loudness(samples: NDArray[np.float32], rate: int) -> float:
         return -np.inf
     # At full scale, so that the meter's gate takes nothing from a quiet recording.
     scaled = np.resize(samples, max(len(samples), seconds_to_samples(_LEAST_SECONDS, rate)))
-    return _integrated(scaled.astype(np.float64) / peak, rate) + 20 * float(np.log10(peak))
+    level = _integrated(scaled.astype(np.float64) / peak, rate)
+    gc.collect(0)  # the meter's graph is a cycle of a few objects, which hold megabytes
+    return level + 20 * float(np.log10(peak))
 
 
 def _integrated(samples: NDArray[np.float64], rate: int) -> float:

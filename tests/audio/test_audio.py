@@ -1,3 +1,5 @@
+import gc
+
 import av
 import numpy as np
 import pytest
@@ -158,3 +160,13 @@ def test_a_tone_has_the_loudness_that_the_standard_gives_it(rate, seconds, gain)
     tone = gain * np.sin(2 * np.pi * 1_000 * np.arange(round(rate * seconds)) / rate)
     wanted = -3.01 + 20 * np.log10(gain)
     assert loudness(tone.astype(np.float32), rate) == pytest.approx(wanted, abs=0.25)
+
+
+def test_measuring_loudness_leaves_no_meter_behind():
+    gc.collect()
+    gc.disable()  # as good as the command's threshold
+    try:
+        loudness(np.ones(24_000, np.float32), 24_000)
+        assert not [found for found in gc.get_objects() if type(found) is av.filter.Graph]
+    finally:
+        gc.enable()

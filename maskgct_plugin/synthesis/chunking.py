@@ -80,9 +80,7 @@ class Chunker:
 
         stretch = max(1.0, 1 / speed)
         if duration is not None:
-            speaking = (
-                duration - parsed.closing_pause - sum(n.passage.pause or 0 for n in parsed.chunks)
-            )
+            speaking = duration - parsed.pause_seconds
             phones = sum(chunk.phonemized.phone_count for chunk in parsed.chunks)
             if speaking > max(self._room, phones / _SLOWEST_PHONES_PER_SECOND):
                 raise MaskGCTError(

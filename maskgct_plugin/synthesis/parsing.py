@@ -45,6 +45,11 @@ class ParsedText:
     language: str
     closing_pause: float
 
+    @property
+    def pause_seconds(self) -> float:
+        """Of all the pauses that it asks for."""
+        return self.closing_pause + sum(chunk.passage.pause or 0 for chunk in self.chunks)
+
     @classmethod
     def read(cls, text: str, language: str, tokenizer: Tokenizer) -> "ParsedText":
         reader = TextReader(text, language, tokenizer)

@@ -77,6 +77,16 @@ def telephone_numbers(say_group: Callable[[str], str]) -> Rule:
     return rf"{start}(?:(?:[-/. ]| / )\d++)++(?![,:]\d)", replace
 
 
+def time_of_day(hour_word: str) -> Callable[[re.Match[str]], str]:
+    """For a match whose groups are the hour and the minutes. A full hour has none."""
+
+    def replace(match: re.Match[str]) -> str:
+        minutes = int(match[2])
+        return f"{int(match[1])} {hour_word}" + f" {minutes}" * bool(minutes)
+
+    return replace
+
+
 def thousands(separator: str) -> Rule:
     """Give every long number the same `separator` between its groups of digits."""
     grouped = r"(?<![\w,.:/])(?<!\d )[1-9]\d{0,2}(?:[ .']\d{3}(?!\d))+"

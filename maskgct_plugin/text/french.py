@@ -92,9 +92,7 @@ def _date(match: re.Match[str]) -> str:
     return f"{int(match[1])} {_MONTHS.split('|')[int(match[2]) - 1]} {match[3]}".strip()
 
 
-def _time(match: re.Match[str]) -> str:
-    minutes = int(match[2])
-    return f"{int(match[1])} h" + f" {minutes}" * bool(minutes)
+_time = european.time_of_day("h")
 
 
 def _feminine(match: re.Match[str]) -> str:

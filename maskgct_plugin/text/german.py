@@ -100,9 +100,7 @@ def _short_date(match: re.Match[str]) -> str:
     return match[0] if is_section else _date(match)
 
 
-def _time(match: re.Match[str]) -> str:
-    minutes = int(match[2])
-    return f"{int(match[1])} Uhr" + f" {minutes}" * bool(minutes)
+_time = european.time_of_day("Uhr")
 
 
 def _adjective(match: re.Match[str]) -> str:

@@ -74,9 +74,7 @@ def halve(passage: Passage) -> tuple[Passage, Passage] | None:
         places = [m.end() for m in re.finditer(pattern, masked) if margin < m.end() < size - margin]
         for at in sorted(places, key=lambda at: abs(2 * at - size))[:3]:
             if _count_words(text[:at]) and _count_words(text[at:]):
-                follows: Break = "sentence" if pattern == _CUTS[0] else "clause"
-                first = dataclasses.replace(passage, text=text[:at].strip())
-                return first, Passage(text[at:].strip(), follows)
+                return _cut(passage, at, "sentence" if pattern == _CUTS[0] else "clause")
     return None
 
 
@@ -91,9 +89,12 @@ def cut_opening(passage: Passage, share: float) -> tuple[Passage, Passage] | Non
     if not places:
         return None
     at = max((at for at in places if at <= share * len(text)), default=places[0])
-    return dataclasses.replace(passage, text=text[:at].strip()), Passage(
-        text[at:].strip(), "clause"
-    )
+    return _cut(passage, at, "clause")
+
+
+def _cut(passage: Passage, at: int, follows: Break) -> tuple[Passage, Passage]:
+    first = dataclasses.replace(passage, text=passage.text[:at].strip())
+    return first, Passage(passage.text[at:].strip(), follows)
 
 
 def _between_pauses(text: str) -> Iterator[tuple[str, float | None]]:

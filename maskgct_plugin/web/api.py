@@ -10,7 +10,7 @@ from pydantic import Field
 
 from maskgct_plugin.audio.streaming import STATES_LENGTH
 from maskgct_plugin.audio.units import seconds_to_samples
-from maskgct_plugin.choices import DEFAULT_LANGUAGE, VOICE_SUFFIX
+from maskgct_plugin.choices import DEFAULT_LANGUAGE
 from maskgct_plugin.errors import MaskGCTError, collected_warnings, warn
 from maskgct_plugin.sampling.presets import Preset
 from maskgct_plugin.settings import Settings
@@ -54,9 +54,7 @@ class Service:
 
     def default_voice(self) -> str | None:
         """Unless the operator chose one, the oldest: saving another does not change it."""
-        saved = [self.voices.folder / f"{name}{VOICE_SUFFIX}" for name in self.voices.names()]
-        oldest = min(saved, key=lambda path: path.stat().st_mtime, default=None)
-        return self.chosen_voice or (oldest.stem if oldest else None)
+        return self.chosen_voice or self.voices.oldest()
 
     def prepare(self, asked: _Asked, facts: Facts) -> PreparedRequest:
         name = asked.voice if isinstance(asked.voice, str) else asked.voice.id

@@ -20,6 +20,10 @@ class Voices:
     def names(self) -> list[str]:
         return list(self._files())
 
+    def oldest(self) -> str | None:
+        files = self._files()
+        return min(files, key=lambda name: files[name].stat().st_mtime, default=None)
+
     def load(self, name: str) -> Voice:
         """The name is looked up among the folder's files, and never made into a path."""
         files = self._files()

@@ -51,11 +51,6 @@ def read_script(
     return utterances
 
 
-def pause_seconds(parsed: ParsedText) -> float:
-    """Of all the pauses that a text asks for."""
-    return parsed.closing_pause + sum(chunk.passage.pause or 0 for chunk in parsed.chunks)
-
-
 def _parse(
     result: CueResult, language: str, tokenizer: Tokenizer
 ) -> tuple[ParsedText | None, list[str]]:
@@ -67,7 +62,7 @@ def _parse(
     except (UnsayableError, FaultsError) as error:
         mend = "what stands in [square brackets] is left unspoken"
         return None, [f"{cause}; {mend}" for cause in str(error).splitlines()]
-    if (pauses := pause_seconds(parsed)) and pauses >= (seconds := max(cue.end - cue.start, 0)):
+    if (pauses := parsed.pause_seconds) and pauses >= (seconds := max(cue.end - cue.start, 0)):
         return None, [
             f"a pause of {pauses:g} s leaves no time for the words in a cue of {seconds:g} s; "
             "shorten the pause, or end the cue later"

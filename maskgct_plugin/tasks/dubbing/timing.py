@@ -23,7 +23,7 @@ from maskgct_plugin.synthesis.cache import SpeechCache
 from maskgct_plugin.synthesis.request import Request
 from maskgct_plugin.synthesis.synthesizer import Synthesizer
 from maskgct_plugin.tasks.dubbing.result import CueResult, collect_notes
-from maskgct_plugin.tasks.dubbing.script import Utterance, pause_seconds
+from maskgct_plugin.tasks.dubbing.script import Utterance
 from maskgct_plugin.tasks.dubbing.speakers import SpeakerMap
 
 _ONSET_SECONDS, _RELEASE_SECONDS = 0.04, 0.08  # kept around the speech
@@ -98,7 +98,7 @@ class CueTimer:
         return audios
 
     def _speed_to_fit(self, slot: Slot, seconds: float, spare: float) -> float:
-        room = slot.room - pause_seconds(slot.utterance.parsed) - spare
+        room = slot.room - slot.utterance.parsed.pause_seconds - spare
         return min(self.max_speed, max(self.speed, seconds / max(room, 1e-3)))
 
     def _duration(self, slot: Slot) -> float:
@@ -106,7 +106,7 @@ class CueTimer:
         parsed = slot.utterance.parsed
         least = frames_to_seconds(sum(chunk.phonemized.phone_count + 1 for chunk in parsed.chunks))
         speaking = max(least, (slot.natural + self.synthesizer.planner.silence) / slot.speed)
-        return math.floor(1000 * (speaking + pause_seconds(parsed))) / 1000
+        return math.floor(1000 * (speaking + parsed.pause_seconds)) / 1000
 
     def _report(self, slot: Slot, seconds: float) -> None:
         cue, first = slot.utterance.cue, slot.utterance.results[0]

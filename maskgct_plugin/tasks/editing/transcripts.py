@@ -27,7 +27,7 @@ _MOST_WORDS_CUT = 3  # by one change, where the old text is ASR's
 def read_words(text: str, language: str, tokenizer: Tokenizer) -> list[str]:
     """As they are read, each with the marks and the space after it."""
     parsed = ParsedText.read(text, language, tokenizer)
-    if parsed.closing_pause or any(chunk.passage.pause for chunk in parsed.chunks):
+    if parsed.pause_seconds:
         raise MaskGCTError("an edit changes words, and cannot add a {pause}")
     read = "".join(f"{chunk.phonemized.text} " for chunk in parsed.chunks)
     return [match[0] for match in _WORD.finditer(TAG.sub("", read))]
